@@ -29,6 +29,7 @@ lint:
 # Times holdfast beside hashicorp/aws. For a part of it: make bench BENCH="-no-incumbent -run 'in one set'"
 bench: build
 	@sh scripts/peers.sh .peers main bench
+	@go build -ldflags "-s -w" -o bin/idle ./internal/bench/idle
 	@go run ./internal/bench $(BENCH)
 
 docs:

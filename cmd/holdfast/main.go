@@ -2,7 +2,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 
@@ -18,7 +17,7 @@ func main() {
 	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") == "" || len(os.Args) > 1 {
 		os.Exit(cli.Run(version, os.Args[1:]))
 	}
-	if err := provider.Serve(context.Background(), version); err != nil {
+	if err := provider.Serve(version); err != nil {
 		fmt.Fprintln(os.Stderr, "holdfast:", err)
 		os.Exit(1)
 	}

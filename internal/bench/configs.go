@@ -56,6 +56,10 @@ const (
   value = "value-${count.index}"
   tags  = local.tags
 }`
+	idleResources = holdfastProvider + `resource "holdfast_idle" "i" {` + numbered + `
+  value = "value-${count.index}"
+  tags  = local.tags
+}`
 	floorResources config = `resource "terraform_data" "d" {
   count = local.n
   input = "value-${count.index}"

@@ -55,7 +55,8 @@ type result struct {
 
 // lab measures each scenario once.
 type lab struct {
-	dir, peers, mirror string
+	dir, peers         string
+	mirror, idleMirror string
 	path               string // for PATH
 	results            map[scenario]result
 }

@@ -62,9 +62,11 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	l := &lab{dir: dir, peers: peers, mirror: filepath.Join(dir, "mirror"), path: os.Getenv("PATH"), results: map[scenario]result{}}
-	if _, err := install.Mirror(l.mirror).Install(*binary, ""); err != nil {
-		return err
+	l := &lab{dir: dir, peers: peers, mirror: filepath.Join(dir, "mirror"), idleMirror: filepath.Join(dir, "idle"), path: os.Getenv("PATH"), results: map[scenario]result{}}
+	for mirror, executable := range map[string]string{l.mirror: *binary, l.idleMirror: "bin/idle"} {
+		if _, err := install.Mirror(mirror).Install(executable, ""); err != nil {
+			return err
+		}
 	}
 	os.Clearenv() // devenv would pass on the user's region and retry settings
 

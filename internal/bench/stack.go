@@ -31,8 +31,11 @@ func (l *lab) seed(ctx context.Context, sc scenario) (_ *stack, err error) {
 		s.core = filepath.Join(l.peers, "main", "bin", "tofu")
 	}
 	mirror := l.mirror
-	if s.config == awsParameters {
+	switch s.config {
+	case awsParameters:
 		mirror = filepath.Join(l.peers, "bench", "plugins")
+	case idleResources:
+		mirror = l.idleMirror
 	}
 	if s.dir, err = os.MkdirTemp(l.dir, ""); err != nil {
 		return nil, err

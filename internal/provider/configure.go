@@ -66,7 +66,7 @@ func (*holdfast) Schema(_ context.Context, _ provider.SchemaRequest, resp *provi
 	}
 }
 
-func (*holdfast) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	config := objectOf(ctx, req.Config, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
@@ -103,5 +103,6 @@ func (*holdfast) Configure(ctx context.Context, req provider.ConfigureRequest, r
 			store.KeyVault: config.unknown("azure", "holder_tags"),
 		},
 	}
+	p.run = configured
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = configured, configured, configured
 }

@@ -24,14 +24,19 @@ func originOf(state lifecycle.State) types.String {
 	return types.StringValue(fmt.Sprintf(originFormat, role, state.Holder, state.Place.Dev))
 }
 
+// originRecord is the inverse of originOf.
+func (r *run) originRecord(stored object, diags *diag.Diagnostics) lifecycle.Record {
+	record := lifecycle.Record{Marked: !r.noMarks}
+	_, err := fmt.Sscanf(stored.text("origin"), originFormat, &record.Role, &record.Holder, &record.Place.Dev)
+	failed(diags, "Cannot read this resource's state", err)
+	return record
+}
+
 // tainted rebuilds the state of a tainted instance. One that began by adopting is destroyed only to try
 // that again, so it leaves the secret, even if it has been promoted since.
 func (r *secretResource) tainted(stored object, diags *diag.Diagnostics) lifecycle.State {
-	record := lifecycle.Record{Marked: !r.run.noMarks}
+	record := r.run.originRecord(stored, diags)
 	reference, err := store.ParseReference(stored.text(r.kind.idAttribute))
-	if err == nil {
-		_, err = fmt.Sscanf(stored.text("origin"), originFormat, &record.Role, &record.Holder, &record.Place.Dev)
-	}
 	failed(diags, "Cannot read this resource's state", err)
 	record.Address, record.Place.Account = reference.Address, reference.Account
 	state := r.kind.state(stored, record)

@@ -17,39 +17,51 @@ import (
 // unknowns resolved. What the first showed as known must come out the same, and only the second's
 // private state reaches Update.
 func (r *secretResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	p := planner{secretResource: r, diags: &resp.Diagnostics}
-	if !req.State.Raw.IsNull() {
-		p.stored, p.prior = r.prior(ctx, req.State, req.Private, p.diags)
+	diags := &resp.Diagnostics
+	planned, replace := r.plan(ctx, objectOf(ctx, req.State, diags), objectOf(ctx, req.Plan, diags), objectOf(ctx, req.Config, diags), resp.Private, diags)
+	if resp.RequiresReplace = replace; planned != nil && !diags.HasError() {
+		resp.Plan.Raw = planned.raw(ctx, resp.Plan.Schema.Type(), diags)
 	}
-	if !req.Plan.Raw.IsNull() {
-		p.plan, p.spec = r.wanted(ctx, req.Plan, req.Config, p.diags)
-	}
-	if p.diags.HasError() || failed(p.diags, "Invalid default_tags", r.kind.checkTags("the provider's default_tags", r.run.defaultTags)) {
-		return
-	}
-	bounded, cancel := p.plan.deadline(ctx, reading)
-	defer cancel()
+}
 
-	switch {
-	case req.Plan.Raw.IsNull():
+// plan returns the planned object, and the arguments that replace it. stored is empty for a create, and
+// proposed for a destroy.
+func (r *secretResource) plan(ctx context.Context, stored, proposed, config object, data private, diags *diag.Diagnostics) (_ object, replace path.Paths) {
+	p := planner{secretResource: r, diags: diags, stored: stored, plan: proposed}
+	if len(stored) > 0 {
+		p.prior = r.prior(ctx, stored, data, diags)
+	}
+	if diags.HasError() || failed(diags, "Invalid default_tags", r.kind.checkTags("the provider's default_tags", r.run.defaultTags)) {
+		return nil, nil
+	}
+	bounded, cancel := proposed.deadline(ctx, reading)
+	defer cancel()
+	if len(proposed) == 0 {
 		p.destroy(bounded)
-		return
-	case req.State.Raw.IsNull():
+		return nil, nil
+	}
+
+	p.spec = r.wanted(proposed, config)
+	if len(stored) == 0 {
 		// A plan without a state is the create half of a replacement, whose name is bound to be taken.
 		// Only here does a forced one show, and core passes on errors from here but not warnings.
-		replaces := has(ctx, req.Private, planKey)
+		replaces := has(ctx, data, planKey)
 		if replaces {
-			refuseReplacement(p.diags, p.plan.text("name"), load[lifecycle.Plan](ctx, req.Private, planKey, p.diags).AgainstReplacing)
+			refuseReplacement(diags, proposed.text("name"), load[lifecycle.Plan](ctx, data, planKey, diags).AgainstReplacing)
 		}
 		p.create(bounded, !replaces)
-	default:
-		decided, replace := p.update(bounded)
-		resp.RequiresReplace = replace
-		save(ctx, resp.Private, planKey, decided, p.diags)
+		return p.plan, nil
 	}
-	if !p.diags.HasError() {
-		resp.Plan.Raw = p.plan.raw(ctx, resp.Plan.Schema.Type(), p.diags)
-	}
+	decided, replace := p.update(bounded)
+	save(ctx, data, planKey, decided, diags)
+	return p.plan, replace
+}
+
+// wasRefreshed reports whether this process has read the instance, so that planning it takes no look.
+func (r *secretResource) wasRefreshed(ctx context.Context, data private) bool {
+	record := load[lifecycle.Record](ctx, data, recordKey, new(diag.Diagnostics))
+	_, refreshed := r.run.recall(instance(record.Holder, record.Address))
+	return refreshed
 }
 
 // planner plans one instance.

@@ -13,8 +13,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/install"
 )
@@ -23,9 +24,9 @@ import (
 var kinds = []*kind{ssmParameter, keyVaultSecret}
 
 // Serve runs the provider until core ends it.
-func Serve(ctx context.Context, version string) error {
+func Serve(version string) error {
 	silenceUnreadLogs()
-	return providerserver.Serve(ctx, func() provider.Provider { return New(version) }, providerserver.ServeOpts{Address: install.Source})
+	return tf6server.Serve(install.Source, func() tfprotov6.ProviderServer { return NewServer(version) })
 }
 
 // silenceUnreadLogs turns the plugin SDK's logging off unless the user asked for any. Otherwise it writes
@@ -36,13 +37,20 @@ func silenceUnreadLogs() {
 	}
 }
 
-// New returns the provider.
-func New(version string) provider.Provider { return &holdfast{version: cmp.Or(version, "dev")} }
+// NewServer returns the provider.
+func NewServer(version string) tfprotov6.ProviderServer {
+	return newServer(&holdfast{version: cmp.Or(version, "dev")})
+}
 
-type holdfast struct{ version string }
+const typeName = "holdfast"
+
+type holdfast struct {
+	version string
+	run     *run // once configured
+}
 
 func (p *holdfast) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
-	resp.TypeName, resp.Version = "holdfast", p.version
+	resp.TypeName, resp.Version = typeName, p.version
 }
 
 func (*holdfast) Resources(context.Context) []func() resource.Resource {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
@@ -34,23 +35,24 @@ func (r *secretResource) Metadata(_ context.Context, req resource.MetadataReques
 
 // wanted reads a plan, with the write-only value that only the configuration has. Everything else
 // comes from the plan, where ignore_changes has been applied.
-func (r *secretResource) wanted(ctx context.Context, plan, config document, diags *diag.Diagnostics) (object, lifecycle.Spec) {
-	planned := objectOf(ctx, plan, diags)
-	writeOnly := object{"value_wo": objectOf(ctx, config, diags)["value_wo"]}
-	if diags.HasError() {
-		return nil, lifecycle.Spec{}
-	}
-	return planned, r.kind.spec(planned.with(writeOnly), r.run.defaultTags)
+func (r *secretResource) wanted(plan, config object) lifecycle.Spec {
+	return r.kind.spec(plan.with(object{"value_wo": config["value_wo"]}), r.run.defaultTags)
 }
 
-func (r *secretResource) prior(ctx context.Context, state document, data private, diags *diag.Diagnostics) (object, lifecycle.State) {
-	stored := objectOf(ctx, state, diags)
-	return stored, r.kind.state(stored, load[lifecycle.Record](ctx, data, recordKey, diags))
+func (r *secretResource) prior(ctx context.Context, stored object, data private, diags *diag.Diagnostics) lifecycle.State {
+	return r.kind.state(stored, load[lifecycle.Record](ctx, data, recordKey, diags))
+}
+
+// keep makes an operation's outcome the instance's state.
+func (r *secretResource) keep(ctx context.Context, outcome object, record lifecycle.Record, state *tfsdk.State, data private, diags *diag.Diagnostics) {
+	state.Raw = outcome.raw(ctx, state.Schema.Type(), diags)
+	save(ctx, data, recordKey, record, diags)
 }
 
 func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
-	plan, spec := r.wanted(ctx, req.Plan, req.Config, diags)
+	plan := objectOf(ctx, req.Plan, diags)
+	spec := r.wanted(plan, objectOf(ctx, req.Config, diags))
 	address, _, err := r.kind.locate(plan)
 	if diags.HasError() || failed(diags, "Invalid location", err) {
 		return
@@ -66,13 +68,13 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 		return
 	}
 	warn(diags, result.Notices...)
-	resp.State.Raw = r.kind.applied(plan, result).raw(ctx, resp.State.Schema.Type(), diags)
-	save(ctx, resp.Private, recordKey, result.State.Record, diags)
+	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, &resp.State, resp.Private, diags)
 }
 
 func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	stored, prior := r.prior(ctx, req.State, req.Private, diags)
+	stored := objectOf(ctx, req.State, diags)
+	prior := r.prior(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
 	}
@@ -92,15 +94,16 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read "+prior.Address.String(), err):
 		r.run.remember(instance(prior.Holder, prior.Address), &result.Secret)
-		resp.State.Raw = r.kind.refreshed(stored, prior, result).raw(ctx, resp.State.Schema.Type(), diags)
-		save(ctx, resp.Private, recordKey, result.State.Record, diags)
+		r.keep(ctx, r.kind.refreshed(stored, prior, result), result.State.Record, &resp.State, resp.Private, diags)
 	}
 }
 
 func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	plan, spec := r.wanted(ctx, req.Plan, req.Config, diags)
-	stored, prior := r.prior(ctx, req.State, req.Private, diags)
+	plan := objectOf(ctx, req.Plan, diags)
+	spec := r.wanted(plan, objectOf(ctx, req.Config, diags))
+	stored := objectOf(ctx, req.State, diags)
+	prior := r.prior(ctx, stored, req.Private, diags)
 	decided := load[lifecycle.Plan](ctx, req.Private, planKey, diags)
 	diags.Append(resp.Private.SetKey(ctx, planKey, nil)...)
 	if diags.HasError() {
@@ -122,18 +125,16 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	warn(diags, result.Notices...)
-	resp.State.Raw = r.kind.applied(plan, result).raw(ctx, resp.State.Schema.Type(), diags)
-	save(ctx, resp.Private, recordKey, result.State.Record, diags)
+	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, &resp.State, resp.Private, diags)
 }
 
 func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	var stored object
+	stored := objectOf(ctx, req.State, diags)
 	var prior lifecycle.State
 	if has(ctx, req.Private, recordKey) {
-		stored, prior = r.prior(ctx, req.State, req.Private, diags)
+		prior = r.prior(ctx, stored, req.Private, diags)
 	} else {
-		stored = objectOf(ctx, req.State, diags)
 		prior = r.tainted(stored, diags)
 	}
 	if diags.HasError() {
@@ -160,8 +161,7 @@ func (r *secretResource) ImportState(ctx context.Context, req resource.ImportSta
 	}
 	address := result.State.Address
 	imported := object{"name": types.StringValue(address.Name), "origin": originOf(result.State)}.with(r.kind.imported(req.ID, address))
-	resp.State.Raw = imported.raw(ctx, resp.State.Schema.Type(), diags)
-	save(ctx, resp.Private, recordKey, result.State.Record, diags)
+	r.keep(ctx, imported, result.State.Record, &resp.State, resp.Private, diags)
 }
 
 func (r *secretResource) importSecret(ctx context.Context, id string) (lifecycle.Result, error) {

@@ -200,17 +200,15 @@ func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 // tainted rebuilds a tainted set, which is destroyed only to be created again. It deletes, recoverably,
 // only if every key is known to be its own.
 func (r *setResource) tainted(stored object, diags *diag.Diagnostics) (object, setRecord) {
-	record, role := setRecord{Incomplete: true, Members: map[string]setMember{}}, lifecycle.Guest
-	var err error
-	if record.Location, err = store.ParseLocation(stored.text("id")); err == nil {
-		_, err = fmt.Sscanf(stored.text("origin"), originFormat, &role, &record.Holder, &record.Place.Dev)
-	}
+	origin := r.run.originRecord(stored, diags)
+	location, err := store.ParseLocation(stored.text("id"))
 	failed(diags, "Cannot read this resource's state", err)
+	record := setRecord{Location: location, Place: origin.Place, Holder: origin.Holder, Incomplete: true, Members: map[string]setMember{}}
 	for key := range stored.elements("versions") {
-		record.Members[key] = setMember{Record: lifecycle.Record{Role: role, Marked: !r.run.noMarks}}
+		record.Members[key] = setMember{Record: lifecycle.Record{Role: origin.Role, Marked: origin.Marked}}
 	}
 	how := lifecycle.Auto
-	if role == lifecycle.Guest || stored.text("on_destroy") == string(lifecycle.KeepSecret) || r.run.noMarks && stored.text("if_exists") == string(lifecycle.Adopt) {
+	if origin.Role == lifecycle.Guest || stored.text("on_destroy") == string(lifecycle.KeepSecret) || r.run.noMarks && stored.text("if_exists") == string(lifecycle.Adopt) {
 		how = lifecycle.KeepSecret
 	}
 	return stored.with(object{"on_destroy": types.StringValue(string(how))}), record

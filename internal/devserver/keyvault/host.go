@@ -11,7 +11,7 @@ import (
 // defaultVault is the one that a bare address or "localhost" reaches.
 const defaultVault = "dev"
 
-var vaultName = regexp.MustCompile(`^[a-z0-9-]{1,63}$`)
+var vaultName = regexp.MustCompile(`^[a-z0-9-]+$`)
 
 // host is a request's Host header in lower case, without the default port. All the URLs in a reply
 // are built from it, so that a client may dial the dev server under a real vault's name.

@@ -84,18 +84,18 @@ type request struct {
 	body    []byte
 }
 
-var secretName = regexp.MustCompile(`^[0-9a-zA-Z-]{1,127}$`)
+var secretName = regexp.MustCompile(`^[0-9a-zA-Z-]+$`)
 
 func readRequest(r *http.Request) (request, error) {
 	req := request{name: r.PathValue("name"), version: strings.ToLower(r.PathValue("version")), url: r.URL}
 	switch {
-	case !vaultName.MatchString(hostOf(r).vault()):
+	case len(hostOf(r).vault()) > 63 || !vaultName.MatchString(hostOf(r).vault()):
 		return req, badParameter("The first label of the Host header must be a vault's name.")
 	case r.Method == http.MethodPost && r.Header.Get("Content-Length") == "" && len(r.TransferEncoding) == 0:
 		return req, refusal(http.StatusLengthRequired, "LengthRequired", "", "The request must be chunked or have a content length.")
 	case r.URL.Query().Get("api-version") == "":
 		return req, badParameter("api-version must be specified")
-	case req.name != "" && !secretName.MatchString(req.name):
+	case len(req.name) > 127 || req.name != "" && !secretName.MatchString(req.name):
 		return req, badParameter("The request URI contains an invalid name: %s", req.name)
 	}
 	var err error

@@ -12,7 +12,7 @@ import (
 
 const defaultKey = "alias/aws/ssm"
 
-var keyIDPattern = regexp.MustCompile(`^[a-zA-Z0-9:/_-]{1,256}$`)
+var keyIDPattern = regexp.MustCompile(`^[a-zA-Z0-9:/_-]+$`)
 
 type putInput struct {
 	Name           string
@@ -63,8 +63,8 @@ func (in putInput) check() error {
 		return invalid("Value at 'type' must be one of String, StringList and SecureString.")
 	case !slices.Contains([]tier{"", tierStandard, tierAdvanced, tierIntelligent}, in.Tier):
 		return invalid("Value at 'tier' must be one of Standard, Advanced and Intelligent-Tiering.")
-	case in.KeyID != nil && !keyIDPattern.MatchString(*in.KeyID):
-		return invalid("Value at 'keyId' must match %s.", keyIDPattern)
+	case in.KeyID != nil && (len(*in.KeyID) > 256 || !keyIDPattern.MatchString(*in.KeyID)):
+		return invalid("Value at 'keyId' must match %s, with at most 256 characters.", keyIDPattern)
 	case in.Overwrite && len(in.Tags) > 0:
 		return invalid("Invalid request: tags and overwrite can't be used together. To update the tags of an existing parameter, use AddTagsToResource.")
 	case strings.TrimSpace(in.Value) == "":
