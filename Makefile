@@ -11,7 +11,7 @@ build:
 
 # The outside programs that the tests run against, in .peers.
 peers:
-	@sh scripts/peers.sh .peers main old
+	@sh scripts/peers.sh .peers main old incumbents
 
 test:
 	@sh scripts/test.sh
@@ -28,7 +28,7 @@ lint:
 
 # Times holdfast beside hashicorp/aws. For a part of it: make bench BENCH="-no-incumbent -run 'in one set'"
 bench: build
-	@sh scripts/peers.sh .peers main bench
+	@sh scripts/peers.sh .peers main incumbents
 	@go build -ldflags "-s -w" -o bin/idle ./internal/bench/idle
 	@go run ./internal/bench $(BENCH)
 

@@ -17,7 +17,7 @@ packages() {
 		;;
 	old) echo terraform=1.9.8 ;;
 	demo) echo "$opentofu" ;;
-	bench) echo terraform-provider-aws=6.46.0 ;;
+	incumbents) echo terraform-provider-aws=6.46.0 terraform-provider-azurerm=4.74.0 ;;
 	*)
 		echo "there is no set of peers named $1" >&2
 		return 2

@@ -33,7 +33,7 @@ func (l *lab) seed(ctx context.Context, sc scenario) (_ *stack, err error) {
 	mirror := l.mirror
 	switch s.config {
 	case awsParameters:
-		mirror = filepath.Join(l.peers, "bench", "plugins")
+		mirror = filepath.Join(l.peers, "incumbents", "plugins")
 	case idleResources:
 		mirror = l.idleMirror
 	}

@@ -24,6 +24,8 @@ const (
 	SSHKeygen    Peer = "main/bin/ssh-keygen"
 	OpenSSL      Peer = "main/bin/openssl"
 	NSSWrapper   Peer = "main/lib/libnss_wrapper.so"
+	// Incumbents is a filesystem mirror with hashicorp/aws and hashicorp/azurerm.
+	Incumbents Peer = "incumbents/plugins"
 )
 
 // Path locates the peer. Where it is not installed the test is skipped, or fails in CI.
