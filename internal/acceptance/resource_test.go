@@ -110,7 +110,7 @@ func TestImport(t *testing.T) {
 		w.with(w.secret("db", `value = "ours"`)).fails("import", w.ref("db"), w.short+"missing").says("Cannot import", "NotFound")
 		w.run("import", w.ref("db"), w.short+"db")
 		output{t, w.read("terraform.tfstate")}.omits("live-secret")
-		w.apply().says("was imported, and its value will be replaced")
+		w.apply().says("was imported or moved, and its value will be replaced")
 		w.holds("db", "ours", 2)
 	})
 }

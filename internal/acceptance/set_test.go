@@ -17,12 +17,7 @@ import (
 const setAddress = "holdfast_secret_set.app"
 
 // member returns the name of a key of the set that b.set declares.
-func (b backend) member(key string) string {
-	if b.resource == ssm.resource {
-		return "/app/" + key
-	}
-	return "app-" + key
-}
+func (b backend) member(key string) string { return b.folder + key }
 
 func (b backend) location() string { return fmt.Sprintf("location = %q", b.prefix+b.member("")) }
 

@@ -22,6 +22,7 @@ type backend struct {
 	scope    string // the arguments that say where, besides the name
 	prefix   string // of an address, and of the short form of an import ID
 	short    string
+	folder   string // begins the names in a location
 	outsider func(*cloud.Cloud) cloud.Outsider
 	// note is a free-text setting, and putOp and getOp begin the calls that write and read a value.
 	note, putOp, getOp string
@@ -30,16 +31,17 @@ type backend struct {
 
 var (
 	ssm = backend{
-		resource: "holdfast_ssm_parameter", prefix: "ssm:", note: "description", putOp: "PutParameter", getOp: "GetParameter",
+		resource: "holdfast_ssm_parameter", prefix: "ssm:", folder: "/app/", note: "description", putOp: "PutParameter", getOp: "GetParameter",
 		outsider: func(c *cloud.Cloud) cloud.Outsider { return c.SSM(region) },
 		denial:   cloud.AWSError("AccessDeniedException", "not authorized"),
 	}
 	keyVault = backend{
-		resource: "holdfast_key_vault_secret", scope: `key_vault = "` + vault + `"`, prefix: "keyvault:" + vault + "/", short: vault + "/",
+		resource: "holdfast_key_vault_secret", scope: `key_vault = "` + vault + `"`, prefix: "keyvault:" + vault + "/", short: vault + "/", folder: "app-",
 		note: "content_type", putOp: "PUT /secrets", getOp: "GET /secrets",
 		outsider: func(c *cloud.Cloud) cloud.Outsider { return c.Vault(vault) },
 		denial:   cloud.VaultError(403, "ForbiddenByFirewall", "not authorized"),
 	}
+	backends = map[string]backend{"ssm": ssm, "keyvault": keyVault}
 )
 
 // world is one test's tool, store and dev server, with a first stack.
@@ -65,7 +67,7 @@ func in(t *testing.T, b backend, test func(*testing.T, *world)) {
 // everywhere runs the test under Terraform and OpenTofu, on each store.
 func everywhere(t *testing.T, test func(*testing.T, *world)) {
 	t.Parallel()
-	for name, b := range map[string]backend{"ssm": ssm, "keyvault": keyVault} {
+	for name, b := range backends {
 		t.Run(name, func(t *testing.T) { in(t, b, test) })
 	}
 }

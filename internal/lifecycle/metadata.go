@@ -75,7 +75,8 @@ func wantedTags(prior State, spec Spec, current store.Tags) (tags store.Tags, yi
 	}
 	for key := range before {
 		_, explicit := prior.Tags[key]
-		if _, stays := after[key]; !stays && (explicit || !theirs(key)) {
+		// Another provider's state has other people's tags among its own, so a move removes none.
+		if _, stays := after[key]; !stays && !prior.Imported && (explicit || !theirs(key)) {
 			delete(tags, key)
 		}
 	}

@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/pemtext"
@@ -41,6 +43,19 @@ func (m Manager) adoptionNotice(c change) Notice {
 	return m.notice(summary, "It is at version %s%s. %s", c.current.Version, heldBy(holders), fate)
 }
 
+// moveNotices point out what a plan's diff shows, and the first apply after a move does not do.
+func (m Manager) moveNotices(c change) []Notice {
+	var notices []Notice
+	named := c.spec.AllTags()
+	if left := slices.DeleteFunc(slices.Sorted(maps.Keys(c.prior.Tags)), func(key string) bool { _, stays := named[key]; return stays }); len(left) > 0 {
+		notices = append(notices, m.notice("keeps tags that the configuration does not name", "They leave the state, and stay on the secret: %s.", listOf(left)))
+	}
+	if c.prior.Form == Counted && c.spec.Form == Counted && !c.write && c.prior.Counter != c.spec.Counter {
+		notices = append(notices, m.notice("keeps its value, though value_wo_version changes", "A move writes nothing. To write the value, change value_wo_version again after this apply."))
+	}
+	return notices
+}
+
 func (m Manager) importNotices(ctx context.Context, c change) []Notice {
 	if !c.write {
 		if overdue := m.overdue(c); overdue != "" {
@@ -54,7 +69,7 @@ func (m Manager) importNotices(ctx context.Context, c change) []Notice {
 	if c.spec.Value.Equal(c.current.Value) {
 		return nil
 	}
-	return []Notice{m.notice("was imported, and its value will be replaced", "%s", replacement(c))}
+	return []Notice{m.notice("was imported or moved, and its value will be replaced", "%s", replacement(c))}
 }
 
 func replacement(c change) string {

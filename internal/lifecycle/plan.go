@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
@@ -89,7 +90,7 @@ func (m Manager) planUpdate(ctx context.Context, prior State, spec Spec, current
 		prior.Imported && m.NoMarks || spec.Form == WriteOnly && prior.Form != WriteOnly
 
 	if prior.Imported {
-		notices = append(notices, m.importNotices(ctx, c)...)
+		notices = slices.Concat(notices, m.importNotices(ctx, c), m.moveNotices(c))
 	}
 	notices = append(notices, m.driftNotices(c, plan)...)
 	if plan.NewVersion || plan.Volatile || len(m.Rules.Changes(current.Attrs, c.wanted)) > 0 {

@@ -27,7 +27,7 @@ type Record struct {
 	Marked bool `json:"marked,omitzero"`
 	// Unmarked says that the last refresh did not find the mark.
 	Unmarked bool `json:"unmarked,omitzero"`
-	// Imported lasts until the first apply, which takes the value that is there as its baseline.
+	// Imported lasts from an import or a move until the first apply, which takes the value that is there as its baseline.
 	Imported bool `json:"imported,omitzero"`
 	// Incomplete says that the create failed halfway.
 	Incomplete bool `json:"incomplete,omitzero"`
@@ -56,6 +56,12 @@ func (m Manager) newRecord(place Place) Record {
 	return Record{Address: m.Address, Place: place, Holder: cmp.Or(m.Holder, NewHolder()), Role: Owner}
 }
 
+// Moved returns the record of a secret that another provider has managed until now. It is an import
+// that knows the version, though not yet its age.
+func Moved(address store.Address, place Place, holder, version string) Record {
+	return Record{Address: address, Place: place, Holder: holder, Role: Owner, Imported: true, Unmarked: true, Unverified: true, Stamp: store.Stamp{Version: version}}
+}
+
 // follow moves to a version that holds the same value as the last.
 func (r *Record) follow(secret store.Secret) { r.Stamp = secret.Stamp }
 
@@ -68,6 +74,9 @@ func (r *Record) baseline(secret store.Secret) {
 // observe notes a version that this holder did not write. own is the value that it stands for,
 // where that is known: a version with the same value is only someone's edit of the metadata.
 func (r *Record) observe(secret store.Secret, own store.Value) {
+	if r.Imported && r.Created.IsZero() {
+		r.Created, r.Written = secret.Created, secret.Created
+	}
 	switch {
 	case r.Is(secret.Stamp):
 	case !r.Foreign && own.Equal(secret.Value):

@@ -211,6 +211,26 @@ func (s Set) Values(ctx context.Context, pinned map[string]string) (map[string]s
 	return secrets, notices, err
 }
 
+// Importable returns where each secret under the location is, by name. It reads no value, and leaves out
+// what the store maintains itself.
+func (s Set) Importable(ctx context.Context) ([]Record, error) {
+	listed, err := s.list(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	place, err := s.Place(ctx)
+	var records []Record
+	for _, key := range slices.Sorted(maps.Keys(listed)) {
+		if address := s.Address; !listed[key].Managed {
+			address.Name = listed[key].Name
+			records = append(records, Record{Address: address, Place: place})
+		}
+	}
+	return records, err
+}
+
 func (s Set) list(ctx context.Context, parts store.Parts) (map[string]store.Secret, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()

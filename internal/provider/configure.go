@@ -94,7 +94,6 @@ func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest,
 	configured := &run{
 		stores:      stores,
 		refreshed:   map[string]*store.Secret{},
-		taken:       map[store.Address]int{},
 		defaultTags: config.tags("default_tags"),
 		tagsUnknown: config.unknown("default_tags"),
 		noMarks:     holderTags != nil && !*holderTags,
@@ -104,5 +103,5 @@ func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest,
 		},
 	}
 	p.run = configured
-	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = configured, configured, configured
+	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData, resp.ListResourceData = configured, configured, configured, configured
 }

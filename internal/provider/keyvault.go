@@ -22,6 +22,7 @@ var keyVaultSecret = &kind{
 		"key_vault":    {"The vault's name or URL. Set this or `key_vault_id`.", errorOf(keyvault.Clouds["public"].Host)},
 	},
 	scopeRequired: true,
+	scopeName:     "key_vault",
 	scopeOf:       vaultOf,
 	settings: map[store.Attr]string{
 		keyvault.ContentType: "What kind of content the value is, such as `application/json`.",
@@ -61,7 +62,8 @@ var keyVaultSecret = &kind{
 		}
 		return object{"key_vault": types.StringValue("https://" + address.Scope)}
 	},
-	lookup: keyVaultLookup,
+	predecessor: azureSecret,
+	lookup:      keyVaultLookup,
 }
 
 func vaultOf(args object) (string, error) {

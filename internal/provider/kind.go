@@ -26,6 +26,9 @@ type kind struct {
 	scopeOf func(args object) (string, error)
 	// scopeRequired says that there is no default region or vault.
 	scopeRequired bool
+	// scopeName is the one of those arguments that a resource's identity has, with the account if hasAccounts.
+	scopeName   string
+	hasAccounts bool
 
 	// computed are the store's own results, and identify gives their values.
 	computed map[string]schema.Attribute
@@ -37,6 +40,9 @@ type kind struct {
 	importID func(id string) string
 	// imported returns the scope arguments for a secret imported by this ID.
 	imported func(id string, address store.Address) object
+
+	// predecessor is what a `moved` block can come from.
+	predecessor predecessor
 
 	// lookup describes the data source and the ephemeral resource.
 	lookup lookup

@@ -50,6 +50,15 @@ func (o object) with(changes object) object {
 	return changed
 }
 
+// only returns those of these attributes that are set.
+func (o object) only(names ...string) object {
+	some := object{}
+	for _, name := range o.given(names...) {
+		some[name] = o[name]
+	}
+	return some
+}
+
 func (o object) equal(other object) bool { return maps.EqualFunc(o, other, attr.Value.Equal) }
 
 // set reports whether the attribute is other than null. An unknown one may still turn out null.

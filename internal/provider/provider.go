@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -47,19 +48,28 @@ const typeName = "holdfast"
 type holdfast struct {
 	version string
 	run     *run // once configured
+	holders holderIDs
 }
 
 func (p *holdfast) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = typeName, p.version
 }
 
-func (*holdfast) Resources(context.Context) []func() resource.Resource {
+func (p *holdfast) Resources(context.Context) []func() resource.Resource {
 	resources := []func() resource.Resource{
 		func() resource.Resource { return &labelResource{} },
 		func() resource.Resource { return &setResource{} },
 	}
 	for _, k := range kinds {
-		resources = append(resources, func() resource.Resource { return &secretResource{kind: k} })
+		resources = append(resources, func() resource.Resource { return &secretResource{kind: k, holders: &p.holders} })
+	}
+	return resources
+}
+
+func (*holdfast) ListResources(context.Context) []func() list.ListResource {
+	var resources []func() list.ListResource
+	for _, k := range kinds {
+		resources = append(resources, func() list.ListResource { return &secretResource{kind: k} })
 	}
 	return resources
 }

@@ -3,13 +3,10 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -19,7 +16,8 @@ import (
 type secretResource struct {
 	configured
 
-	kind *kind
+	kind    *kind
+	holders *holderIDs
 }
 
 var (
@@ -27,6 +25,8 @@ var (
 	_ resource.ResourceWithValidateConfig = (*secretResource)(nil)
 	_ resource.ResourceWithModifyPlan     = (*secretResource)(nil)
 	_ resource.ResourceWithImportState    = (*secretResource)(nil)
+	_ resource.ResourceWithIdentity       = (*secretResource)(nil)
+	_ resource.ResourceWithMoveState      = (*secretResource)(nil)
 )
 
 func (r *secretResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -43,10 +43,18 @@ func (r *secretResource) prior(ctx context.Context, stored object, data private,
 	return r.kind.state(stored, load[lifecycle.Record](ctx, data, recordKey, diags))
 }
 
+// instanceData is what core stores of an instance.
+type instanceData struct {
+	state    *tfsdk.State
+	identity *tfsdk.ResourceIdentity
+	private  private
+}
+
 // keep makes an operation's outcome the instance's state.
-func (r *secretResource) keep(ctx context.Context, outcome object, record lifecycle.Record, state *tfsdk.State, data private, diags *diag.Diagnostics) {
-	state.Raw = outcome.raw(ctx, state.Schema.Type(), diags)
-	save(ctx, data, recordKey, record, diags)
+func (r *secretResource) keep(ctx context.Context, outcome object, record lifecycle.Record, to instanceData, diags *diag.Diagnostics) {
+	to.state.Raw = outcome.raw(ctx, to.state.Schema.Type(), diags)
+	r.kind.setIdentity(ctx, to.identity, record, diags)
+	save(ctx, to.private, recordKey, record, diags)
 }
 
 func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -62,13 +70,14 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 	var result lifecycle.Result
 	manager, err := r.run.manager(bounded, address)
 	if err == nil {
-		result, err = r.run.newHolder(manager).Create(bounded, spec)
+		manager.Holder = r.holders.next(manager.Rules, manager.Address)
+		result, err = manager.Create(bounded, spec)
 	}
 	if failed(diags, "Cannot create "+address.String(), err) && !result.State.Incomplete {
 		return
 	}
 	warn(diags, result.Notices...)
-	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, &resp.State, resp.Private, diags)
+	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 }
 
 func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -77,6 +86,10 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	prior := r.prior(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
+	}
+	r.kind.setIdentity(ctx, resp.Identity, prior.Record, diags) // which the framework demands even of a secret that is gone
+	if prior.Imported {
+		prior.DefaultTags = r.run.defaultTags // so that the plan shows only those that it lacks
 	}
 	bounded, cancel := stored.deadline(ctx, reading)
 	defer cancel()
@@ -94,7 +107,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read "+prior.Address.String(), err):
 		r.run.remember(instance(prior.Holder, prior.Address), &result.Secret)
-		r.keep(ctx, r.kind.refreshed(stored, prior, result), result.State.Record, &resp.State, resp.Private, diags)
+		r.keep(ctx, r.kind.refreshed(stored, prior, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 	}
 }
 
@@ -125,7 +138,7 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	warn(diags, result.Notices...)
-	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, &resp.State, resp.Private, diags)
+	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 }
 
 func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -149,49 +162,4 @@ func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 	warn(diags, notices...)
 	failed(diags, "Cannot destroy "+prior.Address.String(), err)
-}
-
-func (r *secretResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	diags := &resp.Diagnostics
-	bounded, cancel := context.WithTimeout(ctx, defaultTimeout)
-	defer cancel()
-	result, err := r.importSecret(bounded, req.ID)
-	if failed(diags, "Cannot import "+req.ID, err) {
-		return
-	}
-	address := result.State.Address
-	imported := object{"name": types.StringValue(address.Name), "origin": originOf(result.State)}.with(r.kind.imported(req.ID, address))
-	r.keep(ctx, imported, result.State.Record, &resp.State, resp.Private, diags)
-}
-
-func (r *secretResource) importSecret(ctx context.Context, id string) (lifecycle.Result, error) {
-	reference, err := r.kind.reference(id)
-	if err != nil {
-		return lifecycle.Result{}, err
-	}
-	if err := r.kind.rules.CheckName(reference.Name); err != nil {
-		return lifecycle.Result{}, err
-	}
-	manager, err := r.run.referenced(ctx, reference)
-	if err != nil {
-		return lifecycle.Result{}, err
-	}
-	return r.run.newHolder(manager).Import(ctx)
-}
-
-// reference reads an import ID: any address of this store, or its short form.
-func (k *kind) reference(id string) (store.Reference, error) {
-	reference, err := store.ParseReference(id)
-	if err != nil && !strings.Contains(id, ":") {
-		reference, err = store.ParseReference(k.importID(id))
-	}
-	switch {
-	case err != nil:
-		return reference, err
-	case reference.Kind != k.store:
-		return reference, fmt.Errorf("%s is in another kind of store than holdfast_%s manages", id, k.name)
-	case reference.Profile != "":
-		return reference, errors.New("an import uses the provider's credentials\nRemove the profile from the ID, and choose a provider alias that has it")
-	}
-	return reference, nil
 }

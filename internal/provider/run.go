@@ -29,10 +29,6 @@ type run struct {
 	// refreshedSets is the same for sets: a map of secrets by key, for each holder.
 	refreshedSets sync.Map
 
-	// holders are the ids for new instances, and taken how many of them each secret has used.
-	holders []string
-	taken   map[store.Address]int
-
 	// leaving are the holders that the plan destroys, and labelled the labels that the apply has put.
 	leaving, labelled set
 }
@@ -63,21 +59,6 @@ func (r *run) manager(ctx context.Context, address store.Address) (lifecycle.Man
 	manager, err := r.stores.Manager(ctx, address)
 	manager.NoMarks = r.noMarks
 	return manager, err
-}
-
-// newHolder returns the manager with the id for a new instance. Secrets that one run creates get the same
-// id, and so the same mark, which lets one call check the tags of many. No two holders of one secret do.
-func (r *run) newHolder(manager lifecycle.Manager) lifecycle.Manager {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	secret := manager.Address
-	secret.Name = manager.Rules.Canonical(secret.Name)
-	if r.taken[secret] == len(r.holders) {
-		r.holders = append(r.holders, lifecycle.NewHolder())
-	}
-	manager.Holder = r.holders[r.taken[secret]]
-	r.taken[secret]++
-	return manager
 }
 
 // holder returns the attribute of an instance with this id.

@@ -58,7 +58,7 @@ func (s *server) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceC
 		return nil, false
 	}
 	var diags diag.Diagnostics
-	r, schema := &secretResource{configured{s.provider.run}, secret.kind}, secret.schema()
+	r, schema := &secretResource{configured: configured{s.provider.run}, kind: secret.kind}, secret.schema()
 	stored, proposed := decode(ctx, schema, req.PriorState), decode(ctx, schema, req.ProposedNewState)
 	if len(stored) == 0 || !proposed.with(object{"value_wo": types.StringNull()}).equal(stored) || !r.wasRefreshed(ctx, data) {
 		return nil, false

@@ -16,9 +16,11 @@ var ssmParameter = &kind{
 	store:       store.SSM,
 	rules:       ssm.Rules,
 
-	nameHelp: "The parameter's name, such as `/app/prod/db`. `/a` and `a` are the same parameter.",
-	scope:    map[string]argument{"region": {"The region, if not the provider's.", ssm.CheckRegion}},
-	scopeOf:  func(args object) (string, error) { return args.text("region"), nil },
+	nameHelp:    "The parameter's name, such as `/app/prod/db`. `/a` and `a` are the same parameter.",
+	scope:       map[string]argument{"region": {"The region, if not the provider's.", ssm.CheckRegion}},
+	scopeOf:     func(args object) (string, error) { return args.text("region"), nil },
+	scopeName:   "region",
+	hasAccounts: true,
 	settings: map[store.Attr]string{
 		ssm.Type: "`SecureString`, `String` or `StringList`. Without it, a new parameter is a `SecureString`, or a `String` with `insecure_value`; " +
 			"an existing one keeps its type, except across a switch to or from `insecure_value`.",
@@ -54,5 +56,6 @@ var ssmParameter = &kind{
 		}
 		return object{"region": types.StringValue(address.Scope)}
 	},
-	lookup: parameterLookup,
+	predecessor: awsParameter,
+	lookup:      parameterLookup,
 }
