@@ -54,6 +54,15 @@ func (w *world) follow(page string) {
 				current.write("main.tf", code)
 			}
 			current.apply()
+		case language == "hcl" && strings.HasPrefix(code, "list "):
+			if filepath.Base(w.tool) == "tofu" {
+				w.t.Skip("OpenTofu has no query")
+			}
+			w.other.Put("/app/prod/found", "value")
+			w.cloud.Vault(vault).Put("app-found", "value")
+			current = w.another().with()
+			current.write("main.tfquery.hcl", code)
+			current.run("query").says("found")
 		case language == "shell" && strings.Contains(code, "terraform import"):
 			for line := range strings.Lines(code) {
 				if words := strings.Fields(line); len(words) == 4 && words[1] == "import" {

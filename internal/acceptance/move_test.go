@@ -182,7 +182,7 @@ func TestMoveFromAzure(t *testing.T) {
 }
 
 func TestMoveKeepsUnnamedTagsAndItsPlace(t *testing.T) {
-	in(t, keyVault, func(t *testing.T, w *world) {
+	in(t, keyVault, func(_ *testing.T, w *world) {
 		const from, id = "azurerm_key_vault_secret", "/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/" + vault
 		w.other.Put("db", "v")
 		w.other.Tag("db", "foreign", "theirs")

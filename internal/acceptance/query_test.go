@@ -50,7 +50,7 @@ func TestQueryBringsALocationUnderManagement(t *testing.T) {
 }
 
 func TestImportByIdentity(t *testing.T) {
-	withTerraform(t, func(t *testing.T, w *world) {
+	withTerraform(t, func(_ *testing.T, w *world) {
 		identified := func(lines ...string) *stack {
 			return w.with(w.secret("db", `on_drift = "keep"`, `value = "placeholder"`),
 				block("import", "to = "+w.ref("db"), block("identity =", append(lines, `name = "db"`, w.scope)...)))
