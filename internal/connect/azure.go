@@ -3,171 +3,190 @@ package connect
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
+	"crypto"
 	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
+	"software.sslmate.com/src/go-pkcs12"
 )
 
-// Azure says how to sign in to Azure.
-type Azure struct {
-	Environment, TenantID, ClientID                  string
-	ClientSecret                                     string
-	ClientCertificatePath, ClientCertificatePassword string
-	OIDCTokenFilePath                                string
-	UseMSI, UseCLI                                   *bool
+// azureSignIn is one way of signing in to Azure.
+type azureSignIn struct {
+	attempt
+	settings       Azure
+	options        azcore.ClientOptions
+	tenant, client setting
+	credential     azcore.TokenCredential
 }
 
-// withEnvironment fills the gaps from azurerm's variables, then from the Azure SDK's.
-func (a Azure) withEnvironment() Azure {
-	fill := func(setting *string, variables ...string) {
-		for _, variable := range variables {
-			*setting = cmp.Or(*setting, os.Getenv(variable))
-		}
+// signIn takes the first way that is set, in the order of azurerm. It never falls through to another,
+// which could be someone else.
+func (a Azure) signIn(options azcore.ClientOptions) (azcore.TokenCredential, error) {
+	client, clientFile := a.pair(ClientID, ClientIDFile)
+	client, err := client.orFile(clientFile)
+	if err = cmp.Or(err, a.check(client)); err != nil {
+		return nil, fmt.Errorf("cannot sign in to Azure: %w", err)
 	}
-	fill(&a.Environment, "ARM_ENVIRONMENT")
-	fill(&a.TenantID, "ARM_TENANT_ID", "AZURE_TENANT_ID")
-	fill(&a.ClientID, "ARM_CLIENT_ID", "AZURE_CLIENT_ID")
-	fill(&a.ClientSecret, "ARM_CLIENT_SECRET", "AZURE_CLIENT_SECRET")
-	fill(&a.ClientCertificatePath, "ARM_CLIENT_CERTIFICATE_PATH", "AZURE_CLIENT_CERTIFICATE_PATH")
-	fill(&a.ClientCertificatePassword, "ARM_CLIENT_CERTIFICATE_PASSWORD", "AZURE_CLIENT_CERTIFICATE_PASSWORD")
-	fill(&a.OIDCTokenFilePath, "ARM_OIDC_TOKEN_FILE_PATH", "AZURE_FEDERATED_TOKEN_FILE")
-	for variable, setting := range map[string]**bool{"ARM_USE_MSI": &a.UseMSI, "ARM_USE_CLI": &a.UseCLI} {
-		if on, err := strconv.ParseBool(os.Getenv(variable)); *setting == nil && err == nil {
-			*setting = &on
-		}
+	s := &azureSignIn{
+		attempt:  attempt{cloud: "Azure", describe: describeAzure, secrets: new(secrets)},
+		settings: a, options: options, tenant: a.get(TenantID), client: client,
 	}
-	return a
-}
-
-func (a Azure) cloud() (keyvault.Cloud, error) {
-	found, known := keyvault.Clouds[strings.ToLower(cmp.Or(a.Environment, "public"))]
-	if !known {
-		return found, fmt.Errorf("the Azure environment %q is not one of %q", a.Environment, slices.Sorted(maps.Keys(keyvault.Clouds)))
+	certificate, certificateFile := a.pair(ClientCertificate, ClientCertificateFile)
+	secret, secretFile := a.pair(ClientSecret, ClientSecretFile)
+	switch federated := s.federation(); {
+	case certificate.set() || certificateFile.set():
+		err = s.withCertificate(certificate, certificateFile)
+	case secret.set() || secretFile.set():
+		err = s.withSecret(secret, secretFile)
+	case federated != nil:
+		err = s.withFederation(federated)
+	case a.is(UseMSI, true):
+		err = s.withManagedIdentity()
+	case !a.is(UseCLI, false):
+		err = s.withCLI()
+	default:
+		return nil, fmt.Errorf("cannot sign in to Azure: %s, and the Azure CLI is turned off (%s)\n"+
+			"Set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET, or allow the Azure CLI", s.nothingElse(), a.get(UseCLI).from)
 	}
-	return found, nil
-}
-
-// credential takes the first way of signing in that is set. It never falls through to another, which
-// could be someone else.
-func (a Azure) credential(options azcore.ClientOptions) (azcore.TokenCredential, error) {
-	if a.ClientSecret+a.ClientCertificatePath+a.OIDCTokenFilePath != "" && (a.TenantID == "" || a.ClientID == "") {
-		return nil, errors.New("a client secret, certificate or token file needs a tenant and a client: set ARM_TENANT_ID and ARM_CLIENT_ID")
-	}
-	switch {
-	case a.ClientCertificatePath != "":
-		data, err := os.ReadFile(a.ClientCertificatePath)
-		if err != nil {
-			return nil, err
-		}
-		chain, key, err := azidentity.ParseCertificates(data, []byte(a.ClientCertificatePassword))
-		if err != nil {
-			return nil, fmt.Errorf("reading the client certificate %s: %w", a.ClientCertificatePath, err)
-		}
-		return azidentity.NewClientCertificateCredential(a.TenantID, a.ClientID, chain, key, &azidentity.ClientCertificateCredentialOptions{ClientOptions: options})
-	case a.ClientSecret != "":
-		return azidentity.NewClientSecretCredential(a.TenantID, a.ClientID, a.ClientSecret, &azidentity.ClientSecretCredentialOptions{ClientOptions: options})
-	case a.OIDCTokenFilePath != "":
-		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
-			ClientOptions: options, TenantID: a.TenantID, ClientID: a.ClientID, TokenFilePath: a.OIDCTokenFilePath,
-		})
-	case a.UseMSI != nil && *a.UseMSI:
-		managed := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: options}
-		if a.ClientID != "" {
-			managed.ID = azidentity.ClientID(a.ClientID)
-		}
-		return azidentity.NewManagedIdentityCredential(managed)
-	case unsupportedSignIn() != "":
-		return nil, fmt.Errorf("%s is not supported: use ARM_CLIENT_SECRET, ARM_CLIENT_CERTIFICATE_PATH or ARM_OIDC_TOKEN_FILE_PATH, or unset it to use the Azure CLI", unsupportedSignIn())
-	case a.UseCLI == nil || *a.UseCLI:
-		return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: a.TenantID})
-	}
-	return nil, errors.New("no credentials are set, and the Azure CLI is turned off: set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET, or unset ARM_USE_CLI")
-}
-
-// unsupportedSignIn names a variable that asks for one of azurerm's other ways of signing in.
-func unsupportedSignIn() string {
-	for _, variable := range []string{"ARM_USE_OIDC", "ARM_OIDC_TOKEN", "ARM_CLIENT_SECRET_FILE_PATH", "ARM_CLIENT_CERTIFICATE"} {
-		if value := os.Getenv(variable); value != "" && value != "false" {
-			return variable
-		}
-	}
-	return ""
-}
-
-type keyVaults struct {
-	settings Azure
-	dev      *devenv.Connection
-	options  keyvault.Options // once signed in
-}
-
-func (*keyVaults) rules() *store.Rules { return keyvault.Rules }
-
-func (k *keyVaults) resolve(_ context.Context, vault string) (string, error) {
-	environment, err := k.settings.cloud()
 	if err != nil {
-		return "", err
+		return nil, s.failure(err)
 	}
-	return environment.Host(vault)
+	return s, nil
 }
 
-func (k *keyVaults) open(_ context.Context, host string) (store.Store, error) {
-	if k.options.Credential == nil {
-		options, err := k.signIn()
-		if err != nil {
-			return nil, fmt.Errorf("cannot sign in to Azure: %w", err)
+func (s *azureSignIn) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	// A vault names its tenant by ID, which the SDK would take for another than the domain that is set.
+	if strings.Contains(s.tenant.value, ".") {
+		request.TenantID = ""
+	}
+	return try(ctx, &s.attempt, func() (azcore.AccessToken, error) { return s.credential.GetToken(ctx, request) })
+}
+
+func describeAzure(err error) (cause string, passing bool) {
+	failure, found := errors.AsType[*azidentity.AuthenticationFailedError](err)
+	if !found || failure.RawResponse == nil {
+		cause, _, _ = strings.Cut(err.Error(), " To troubleshoot, visit")
+		return cause, false
+	}
+	response := failure.RawResponse
+	var body struct {
+		Description string `json:"error_description"`
+		Message     string
+	}
+	payload, _ := runtime.Payload(response)
+	_ = json.Unmarshal(payload, &body) // a proxy's page has no message to offer
+	description, _, _ := strings.Cut(cmp.Or(body.Description, body.Message, response.Status), "\r\n")
+	return description, response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500
+}
+
+// asApplication names the way, for those that sign in as an application with some proof.
+func (s *azureSignIn) asApplication(proof, from, hint string) error {
+	s.way, s.hint = fmt.Sprintf("%s (%s)", proof, from), "Set ARM_TENANT_ID and ARM_CLIENT_ID, or tenant_id and client_id"
+	if !s.tenant.set() || !s.client.set() {
+		return errors.New("it needs a tenant and a client")
+	}
+	s.way, s.hint = fmt.Sprintf("%s, as the client %s of the tenant %s", s.way, s.client.shown(), s.tenant.shown()), hint
+	return nil
+}
+
+func (s *azureSignIn) withSecret(secret, file setting) error {
+	err := s.asApplication("a client secret", cmp.Or(file, secret).from, "Check the tenant and the client, and that this is the value, not the ID, of a secret that has not expired")
+	if err == nil {
+		secret, err = secret.orFile(file)
+	}
+	if err == nil {
+		s.credential, err = azidentity.NewClientSecretCredential(s.tenant.value, s.client.value, s.secrets.keep(secret.value), &azidentity.ClientSecretCredentialOptions{ClientOptions: s.options})
+	}
+	return err
+}
+
+func (s *azureSignIn) withCertificate(encoded, file setting) error {
+	err := s.asApplication("a client certificate", cmp.Or(encoded, file).from, "Check that it holds an RSA key, its password, and that it is current and uploaded to the application")
+	if err != nil {
+		return err
+	}
+	var data []byte
+	if encoded.set() {
+		data, err = base64.StdEncoding.DecodeString(encoded.value)
+	} else {
+		data, err = os.ReadFile(file.value)
+	}
+	if err != nil {
+		return err
+	}
+	chain, key, err := parseCertificate(data, s.settings.get(ClientCertificatePassword).value)
+	if err == nil {
+		s.credential, err = azidentity.NewClientCertificateCredential(s.tenant.value, s.client.value, chain, key, &azidentity.ClientCertificateCredentialOptions{ClientOptions: s.options})
+	}
+	return err
+}
+
+// parseCertificate leaves only PEM to azidentity, which cannot read the PKCS#12 that OpenSSL 3 writes.
+func parseCertificate(data []byte, password string) ([]*x509.Certificate, crypto.PrivateKey, error) {
+	if text := savedText(string(data)); strings.Contains(text, "-----BEGIN ") {
+		return azidentity.ParseCertificates([]byte(text), nil)
+	}
+	key, first, others, err := pkcs12.DecodeChain(data, password)
+	return append([]*x509.Certificate{first}, others...), key, err
+}
+
+func (s *azureSignIn) withManagedIdentity() (err error) {
+	options := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: s.options}
+	s.way = fmt.Sprintf("a managed identity (%s)", s.settings.get(UseMSI).from)
+	s.hint = "Check that this machine has the identity, and that client_id is set for a user-assigned one and only then"
+	if s.client.set() {
+		options.ID = azidentity.ClientID(s.client.value)
+		s.way += ", as the client " + s.client.shown()
+	}
+	s.credential, err = azidentity.NewManagedIdentityCredential(options)
+	return err
+}
+
+func (s *azureSignIn) nothingElse() string {
+	if s.settings.is(UseOIDC, true) || s.settings.is(UseAKS, true) {
+		return "no federated token is on offer (a GitHub job needs `id-token: write`, an Azure DevOps step SYSTEM_ACCESSTOKEN, a pod its workload identity label)"
+	}
+	return "no credentials are set"
+}
+
+func (s *azureSignIn) withCLI() (err error) {
+	subscription := s.settings.get(SubscriptionID)
+	s.way, s.hint = "the Azure CLI", "Install it and run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET"
+	var cli azureCLI
+	if cli.account, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{Subscription: subscription.value}); subscription.set() {
+		s.way += " for the subscription " + subscription.shown()
+	} else {
+		if s.tenant.set() {
+			s.way += " for the tenant " + s.tenant.shown()
 		}
-		k.options = options
+		cli.tenant, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: s.tenant.value})
 	}
-	return keyvault.New(host, k.options)
+	s.way, s.credential = s.way+", since "+s.nothingElse(), cli
+	return err
 }
 
-func (k *keyVaults) signIn() (keyvault.Options, error) {
-	if k.dev != nil {
-		return devSignIn(k.dev.Azure)
-	}
-	environment, err := k.settings.cloud()
-	if err != nil {
-		return keyvault.Options{}, err
-	}
-	authority := cmp.Or(os.Getenv("AZURE_AUTHORITY_HOST"), environment.SignIn.ActiveDirectoryAuthorityHost)
-	signIn, err := url.Parse(authority)
-	if err != nil {
-		return keyvault.Options{}, fmt.Errorf("AZURE_AUTHORITY_HOST: %w", err)
-	}
-	credential, err := k.settings.credential(azcore.ClientOptions{Cloud: cloud.Configuration{ActiveDirectoryAuthorityHost: authority}})
-	return keyvault.Options{Credential: credential, Witness: signIn.Hostname()}, err
+// azureCLI asks for a tenant's token where it can. The CLI takes no tenant beside a subscription, nor in
+// Cloud Shell, nor when it has itself signed in with a managed identity.
+type azureCLI struct {
+	tenant, account *azidentity.AzureCLICredential
 }
 
-// devSignIn dials the dev server whatever the vault, so that URLs in state keep their real form and
-// none of them can reach Azure.
-func devSignIn(dev devenv.Azure) (keyvault.Options, error) {
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(dev.CA))
-	client := &http.Client{Transport: &http.Transport{
-		TLSClientConfig:     &tls.Config{RootCAs: roots, ServerName: "localhost"},
-		MaxIdleConnsPerHost: 16,
-		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, strings.TrimPrefix(dev.Endpoint, "https://"))
-		},
-	}}
-	credential, err := Azure{TenantID: dev.TenantID, ClientID: dev.ClientID, ClientSecret: dev.ClientSecret}.credential(
-		azcore.ClientOptions{Transport: client, Cloud: cloud.Configuration{ActiveDirectoryAuthorityHost: dev.Endpoint}})
-	return keyvault.Options{Credential: credential, Transport: client, Witness: "localhost"}, err
+func (c azureCLI) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	if c.tenant != nil {
+		if token, err := c.tenant.GetToken(ctx, request); err == nil || !strings.Contains(err.Error(), "Tenant shouldn't be specified") {
+			return token, err
+		}
+	}
+	request.TenantID = ""
+	return c.account.GetToken(ctx, request)
 }

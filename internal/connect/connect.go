@@ -44,8 +44,8 @@ func New(settings Settings) (*Stores, error) {
 		dev:    dev != nil,
 		opened: map[store.Address]store.Store{},
 		services: map[store.Kind]service{
-			store.SSM:      &parameterStores{settings: settings.AWS, dev: dev},
-			store.KeyVault: &keyVaults{settings: settings.Azure.withEnvironment(), dev: dev},
+			store.SSM:      parameterStores{&awsSessions{settings: settings.AWS, dev: dev}},
+			store.KeyVault: &keyVaults{settings: settings.Azure, dev: dev},
 		},
 	}, nil
 }

@@ -80,6 +80,8 @@ func (o object) unknown(names ...string) bool {
 			parts = value.Attributes()
 		case types.Map:
 			parts = value.Elements()
+		case types.List:
+			return slices.ContainsFunc(o.items(name), func(item object) bool { return item.unknown(name) })
 		}
 		return o[name].IsUnknown() || parts.unknown(slices.Collect(maps.Keys(parts))...)
 	})
@@ -132,6 +134,25 @@ func (o object) nested(name string) object {
 func (o object) elements(name string) object {
 	value, _ := o[name].(types.Map)
 	return value.Elements()
+}
+
+// items returns a list's elements, each as the one attribute, of the same name, of an object.
+func (o object) items(name string) []object {
+	list, _ := o[name].(types.List)
+	var items []object
+	for _, element := range list.Elements() {
+		items = append(items, object{name: element})
+	}
+	return items
+}
+
+// texts returns a list of strings.
+func (o object) texts(name string) []string {
+	var texts []string
+	for _, item := range o.items(name) {
+		texts = append(texts, item.text(name))
+	}
+	return texts
 }
 
 // tags leaves out null values, as if their keys were absent.

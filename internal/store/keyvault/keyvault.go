@@ -127,10 +127,13 @@ func (s *Store) classify(ctx context.Context, r request, err error) error {
 	if err == nil {
 		return nil
 	}
+	if failure := store.FailedSignIn(err); failure != nil {
+		return failure
+	}
 	failure := &store.Error{Call: fmt.Sprintf("%s %s in %s", r.needs.policy, r.name, s.host)}
 	var refusal *azcore.ResponseError
 	if !errors.As(err, &refusal) {
-		failure.Message, failure.Hint = r.value.Scrub(err.Error()), "Check the Azure credentials and the network"
+		failure.Message, failure.Hint = r.value.Scrub(err.Error()), "Check the vault's name and the network"
 		if s.vaultIsGone(ctx, err) {
 			failure.Kind, failure.Hint = store.ErrNoStore, "The vault does not exist: check its name, and its private DNS zone if it has one"
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 // A parameter's own settings.
@@ -175,14 +176,7 @@ func checkDraft(d store.Draft) []error {
 }
 
 func arn(region, account, name string) string {
-	partition := "aws"
-	switch {
-	case strings.HasPrefix(region, "cn-"):
-		partition = "aws-cn"
-	case strings.HasPrefix(region, "us-gov-"):
-		partition = "aws-us-gov"
-	}
-	return fmt.Sprintf("arn:%s:ssm:%s:%s:parameter/%s", partition, region, account, strings.TrimPrefix(name, "/"))
+	return fmt.Sprintf("arn:%s:ssm:%s:%s:parameter/%s", amazon.Partition(region), region, account, strings.TrimPrefix(name, "/"))
 }
 
 // CheckRegion refuses what cannot be a region's name.

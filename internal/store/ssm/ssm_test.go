@@ -14,6 +14,7 @@ import (
 	awsssm "github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
@@ -26,7 +27,8 @@ const (
 )
 
 func open(endpoint, keyID, key string) *ssm.Store {
-	return ssm.New(aws.Config{Region: region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(keyID, key, "")}, ssm.Endpoints{})
+	config := aws.Config{Region: region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(keyID, key, "")}
+	return ssm.New(config, amazon.NewIdentity(config, "a test key"))
 }
 
 func start(t *testing.T) (*ssm.Store, *cloud.Cloud) {

@@ -1,0 +1,38 @@
+package connect
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// savedText returns what a person or a shell meant to save: no byte order mark, and no space around it.
+func savedText(saved string) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), saved)
+	return strings.TrimSpace(text)
+}
+
+// readSaved returns the one token, secret or ID in a file.
+func readSaved(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text := savedText(string(data))
+	if text == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return text, nil
+}
+
+// expand replaces variables and a leading ~ in a path, as hashicorp/aws does.
+func expand(path string) string {
+	path = os.ExpandEnv(path)
+	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)) {
+		return home + path[1:]
+	}
+	return path
+}

@@ -1,0 +1,107 @@
+package amazon
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Retryer has the SDK retry broken connections a few times. Throttling is left to the driver, which
+// learns from it.
+func Retryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxBackoff = 500 * time.Millisecond
+		o.RateLimiter = ratelimit.None
+		o.Retryables = append([]retry.IsErrorRetryable{retry.IsErrorRetryableFunc(notThrottling)}, o.Retryables...)
+	})
+}
+
+func notThrottling(err error) aws.Ternary {
+	if throttled(err) {
+		return aws.FalseTernary
+	}
+	return aws.UnknownTernary
+}
+
+func throttled(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
+}
+
+func serverFault(err error) bool {
+	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
+	return answered && response.HTTPStatusCode() >= 500
+}
+
+// Busy reports whether the service throttled a call, or failed by its own fault.
+func Busy(err error) bool { return throttled(err) || serverFault(err) }
+
+// Message returns what the service said, less the request that it quotes for a wrong signature, which
+// holds the session token.
+func Message(refusal smithy.APIError) string {
+	message, _, _ := strings.Cut(refusal.ErrorMessage(), "The Canonical String")
+	return strings.TrimSpace(message)
+}
+
+// Meaning is what one of a service's own error codes says.
+type Meaning struct {
+	Kind      error
+	Hint      string
+	Temporary bool
+}
+
+// Call describes a call for its errors.
+type Call struct {
+	Action string // as IAM names it
+	Name   string
+	Value  store.Value
+	By     *Identity
+	// Codes are the service's own.
+	Codes map[string]Meaning
+	// Denial returns the permission that a denied call lacked, and the kind of that denial.
+	Denial func(message string) (action string, kind error)
+}
+
+// Classify turns the SDK's error into the store's.
+func (c Call) Classify(err error) error {
+	if failure := store.FailedSignIn(err); failure != nil {
+		return failure
+	}
+	failure := &store.Error{Call: strings.TrimSpace(c.Action + " " + c.Name)}
+	if refusal, answered := errors.AsType[smithy.APIError](err); answered {
+		failure.Code, failure.Message = refusal.ErrorCode(), c.Value.Scrub(Message(refusal))
+		failure.Kind, failure.Hint = c.Codes[failure.Code].Kind, c.Codes[failure.Code].Hint
+		switch failure.Code {
+		case "AccessDeniedException", "AccessDenied":
+			action := c.Action
+			if c.Denial != nil {
+				action, failure.Kind = c.Denial(refusal.ErrorMessage())
+			}
+			failure.Hint = "Allow this identity " + action
+		case "ThrottlingException", "Throttling", "TooManyRequestsException", "RequestLimitExceeded":
+			failure.Kind = store.ErrThrottled
+			return store.Temporary(failure)
+		case "UnrecognizedClientException", "InvalidClientTokenId", "InvalidSignatureException", "SignatureDoesNotMatch":
+			return c.rejected(failure, "AWS does not accept these credentials: check them, that the region is enabled and in their partition, and the clock")
+		case "ExpiredTokenException", "ExpiredToken":
+			return c.rejected(failure, "The AWS credentials have expired: sign in again")
+		}
+	} else {
+		failure.Message, failure.Hint = c.Value.Scrub(err.Error()), "Check the region, the endpoint and the network"
+	}
+	if c.Codes[failure.Code].Temporary || serverFault(err) {
+		return store.Temporary(failure)
+	}
+	return failure
+}
+
+func (c Call) rejected(failure *store.Error, hint string) error {
+	return &store.SignInError{Cloud: "AWS", Way: c.By.way, Cause: failure.Error(), Hint: hint}
+}
