@@ -13,21 +13,21 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/signins"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
 )
 
 const (
 	roleAccount = "222222222222"
 	rolePrefix  = "arn:aws:iam::" + roleAccount + ":role/"
 
-	userKey    = "AWS_ACCESS_KEY_ID=user AWS_SECRET_ACCESS_KEY=" + signins.SecretKey + " "
+	userKey    = "AWS_ACCESS_KEY_ID=user AWS_SECRET_ACCESS_KEY=" + standins.SecretKey + " "
 	onInstance = "AWS_EC2_METADATA_DISABLED= AWS_EC2_METADATA_SERVICE_ENDPOINT=STAND_IN "
 
 	profiles = `
 [profile prod]
 region = eu-north-1
 aws_access_key_id = user-prod
-aws_secret_access_key = ` + signins.SecretKey + `
+aws_secret_access_key = ` + standins.SecretKey + `
 [profile admin]
 source_profile = prod
 role_arn = ` + rolePrefix + `admin
@@ -68,13 +68,13 @@ func cacheSSO(t *testing.T, key, token string, lifetime time.Duration, more stri
 func atAWS(t *testing.T, settings AWS, variables string) *client {
 	c := standIn(t, strings.Fields(variables)...)
 	write(t, "config", profiles)
-	write(t, "token", signins.FederatedToken)
-	write(t, "process.json", `{"Version":1,"AccessKeyId":"user-process","SecretAccessKey":"`+signins.SecretKey+`"}`)
-	write(t, "other/keys", "[default]\r\naws_access_key_id = user-other\r\naws_secret_access_key = "+signins.SecretKey+"\r\n")
+	write(t, "token", standins.FederatedToken)
+	write(t, "process.json", `{"Version":1,"AccessKeyId":"user-process","SecretAccessKey":"`+standins.SecretKey+`"}`)
+	write(t, "other/keys", "[default]\r\naws_access_key_id = user-other\r\naws_secret_access_key = "+standins.SecretKey+"\r\n")
 	write(t, "other/config", "[profile up]\nsource_profile = default\nrole_arn = "+rolePrefix+"up\n")
 	write(t, "other/marked", "\uFEFF[default]\naws_access_key_id = user\n")
-	cacheSSO(t, "shop", signins.SSOToken, time.Hour, "")
-	cacheSSO(t, "https://shop.example/start", signins.SSOToken, time.Hour, "")
+	cacheSSO(t, "shop", standins.SSOToken, time.Hour, "")
+	cacheSSO(t, "https://shop.example/start", standins.SSOToken, time.Hour, "")
 	return c.with(Settings{AWS: settings})
 }
 
@@ -88,22 +88,22 @@ func TestAWSWays(t *testing.T) {
 		"variables":                      {AWS{}, userKey + "AWS_PROFILE=prod", "user"},
 		"profile variable":               {AWS{}, "AWS_PROFILE=prod", "user-prod"},
 		"profile argument before keys":   {AWS{Profile: "prod"}, userKey, "user-prod"},
-		"key arguments before all":       {AWS{AccessKey: "user-argument", SecretKey: signins.SecretKey, Profile: "prod", WebIdentity: &WebIdentity{ci, wrong, ""}}, userKey, "user-argument"},
+		"key arguments before all":       {AWS{AccessKey: "user-argument", SecretKey: standins.SecretKey, Profile: "prod", WebIdentity: &WebIdentity{ci, wrong, ""}}, userKey, "user-argument"},
 		"shared files":                   {AWS{Profile: "up", ConfigFiles: []string{"~/other/config"}, CredentialsFiles: []string{"missing", "$HOME/other/keys"}}, "", "user-other > up"},
 		"profile's role":                 {AWS{Profile: "admin"}, "", "user-prod > admin"},
 		"process":                        {AWS{Profile: "process"}, "", "user-process"},
 		"legacy SSO":                     {AWS{Profile: "legacy"}, "", "sso > Legacy"},
 		"SSO session, then a role":       {AWS{Profile: "sso", Roles: []Role{role("deploy")}}, "", "sso > Developer > deploy"},
 		"chain":                          {AWS{Roles: []Role{role("hub"), role("spoke"), role("leaf")}}, userKey, "user > hub > spoke > leaf"},
-		"web identity, then a role":      {AWS{WebIdentity: &WebIdentity{ci, signins.FederatedToken, ""}, Roles: []Role{role("deploy")}}, userKey, "web > ci > deploy"},
+		"web identity, then a role":      {AWS{WebIdentity: &WebIdentity{ci, standins.FederatedToken, ""}, Roles: []Role{role("deploy")}}, userKey, "web > ci > deploy"},
 		"web identity, partly variables": {AWS{WebIdentity: &WebIdentity{RoleSession: ci}}, userKey + "AWS_WEB_IDENTITY_TOKEN_FILE=token", "web > ci"},
 		"empty web identity block":       {AWS{WebIdentity: &WebIdentity{}}, userKey, "user"},
 		"web identity file variable":     {AWS{}, ciVariable + "AWS_WEB_IDENTITY_TOKEN_FILE=token", "web > ci"},
-		"web identity token variable":    {AWS{}, ciVariable + "TF_AWS_WEB_IDENTITY_TOKEN=" + signins.FederatedToken, "web > ci"},
+		"web identity token variable":    {AWS{}, ciVariable + "TF_AWS_WEB_IDENTITY_TOKEN=" + standins.FederatedToken, "web > ci"},
 		"container":                      {AWS{}, "AWS_CONTAINER_CREDENTIALS_FULL_URI=STAND_IN/container", "container"},
 		"instance, with its region":      {AWS{}, onInstance + "AWS_REGION=", "instance"},
 		"instance, by argument":          {AWS{SkipMetadata: new(false)}, onInstance + "AWS_EC2_METADATA_DISABLED=true", "instance"},
-		"allowed account":                {AWS{Roles: []Role{role("deploy")}, AllowedAccounts: []string{roleAccount}, ForbiddenAccounts: []string{signins.Account}}, userKey, "user > deploy"},
+		"allowed account":                {AWS{Roles: []Role{role("deploy")}, AllowedAccounts: []string{roleAccount}, ForbiddenAccounts: []string{standins.Account}}, userKey, "user > deploy"},
 	} {
 		t.Run(name, func(t *testing.T) { atAWS(t, test.settings, test.variables).is(parameter, test.want) })
 	}
@@ -132,7 +132,7 @@ func TestAWSFailures(t *testing.T) {
 		"wrong token":     {AWS{WebIdentity: &WebIdentity{ci, wrong, ""}}, userKey, []string{"the argument web_identity_token", "InvalidIdentityToken", "audience"}},
 		"no token":        {AWS{WebIdentity: &WebIdentity{RoleSession: ci}}, userKey, []string{"set one of web_identity_token and"}},
 		"no token file":   {AWS{WebIdentity: &WebIdentity{ci, "", "gone"}}, userKey, []string{"web_identity_token_file", "gone: no such file"}},
-		"not allowed":     {AWS{AllowedAccounts: []string{roleAccount}}, userKey, []string{"AWS_ACCESS_KEY_ID", signins.Account + " is not in allowed_account_ids"}},
+		"not allowed":     {AWS{AllowedAccounts: []string{roleAccount}}, userKey, []string{"AWS_ACCESS_KEY_ID", standins.Account + " is not in allowed_account_ids"}},
 		"forbidden":       {AWS{Roles: []Role{role("hub")}, ForbiddenAccounts: []string{roleAccount}}, userKey, []string{roleAccount + " is in forbidden_account_ids"}},
 		"no CA bundle":    {AWS{Network: Network{CABundle: "gone"}}, userKey, []string{"custom_ca_bundle", "no such file"}},
 		"bad STS region":  {AWS{Network: Network{STSRegion: "Europe"}}, userKey, []string{"sts_region"}},
@@ -150,8 +150,8 @@ func TestAWSFailures(t *testing.T) {
 
 func TestNoCallPassesAnAccountCheckThatCannotBeMade(t *testing.T) {
 	c := atAWS(t, AWS{ForbiddenAccounts: []string{roleAccount}}, userKey)
-	c.Intercept(func(w http.ResponseWriter, _ signins.Request) bool {
-		signins.RefuseSTS(w, http.StatusForbidden, "AccessDenied", "by the endpoint's policy")
+	c.Intercept(func(w http.ResponseWriter, _ standins.Request) bool {
+		standins.RefuseSTS(w, http.StatusForbidden, "AccessDenied", "by the endpoint's policy")
 		return true
 	})
 	c.fails(parameter, "need STS to say which account")
@@ -209,9 +209,9 @@ func TestSessionsAreRenewedWithTheNewestToken(t *testing.T) {
 func TestSTSIsWaitedForOnlyWhileBusy(t *testing.T) {
 	c := atAWS(t, AWS{Roles: []Role{role("deploy")}}, userKey)
 	refusals := 2
-	c.Intercept(func(w http.ResponseWriter, _ signins.Request) bool {
+	c.Intercept(func(w http.ResponseWriter, _ standins.Request) bool {
 		if refusals--; refusals >= 0 {
-			signins.RefuseSTS(w, http.StatusBadRequest, "Throttling", "Rate exceeded")
+			standins.RefuseSTS(w, http.StatusBadRequest, "Throttling", "Rate exceeded")
 		}
 		return refusals >= 0
 	})
@@ -230,8 +230,8 @@ func TestAWSEchoesAreWithheld(t *testing.T) {
 		"Check your key.\n\nThe Canonical String for this request should have been\nx-amz-security-token:" + wrong: {AllowedAccounts: []string{roleAccount}},
 	} {
 		c := atAWS(t, settings, userKey+"AWS_SESSION_TOKEN="+wrong)
-		c.Intercept(func(w http.ResponseWriter, _ signins.Request) bool {
-			signins.RefuseSTS(w, http.StatusForbidden, "SignatureDoesNotMatch", message)
+		c.Intercept(func(w http.ResponseWriter, _ standins.Request) bool {
+			standins.RefuseSTS(w, http.StatusForbidden, "SignatureDoesNotMatch", message)
 			return true
 		})
 		c.fails(parameter, "cannot sign in to AWS")
@@ -240,7 +240,7 @@ func TestAWSEchoesAreWithheld(t *testing.T) {
 
 func TestSSOTokens(t *testing.T) {
 	c := atAWS(t, AWS{Profile: "sso"}, "")
-	cacheSSO(t, "shop", wrong, -time.Hour, `,"clientId":"c","clientSecret":"s","refreshToken":"`+signins.RefreshToken+`"`)
+	cacheSSO(t, "shop", wrong, -time.Hour, `,"clientId":"c","clientSecret":"s","refreshToken":"`+standins.RefreshToken+`"`)
 	c.is(parameter, "sso > Developer")
 	for op, host := range map[string]string{"token": "oidc.us-east-2.amazonaws.com", "credentials": "portal.sso.us-east-2.amazonaws.com"} {
 		if got := c.asked(op, 1)[0].Host; got != host {
@@ -254,7 +254,7 @@ func TestSSOTokens(t *testing.T) {
 }
 
 func TestWebIdentityTokensAsSaved(t *testing.T) {
-	for name, saved := range asSaved(signins.FederatedToken) {
+	for name, saved := range asSaved(standins.FederatedToken) {
 		t.Run(name, func(t *testing.T) {
 			for _, settings := range []AWS{{Profile: "web"}, {WebIdentity: &WebIdentity{role("ci").RoleSession, "", "token"}}} {
 				c := atAWS(t, settings, "")
@@ -322,7 +322,7 @@ func TestPartitions(t *testing.T) {
 func TestProxyAndCABundleArguments(t *testing.T) {
 	c := atAWS(t, AWS{}, userKey+"AWS_CA_BUNDLE= SSL_CERT_FILE= HTTPS_PROXY=http://127.0.0.1:"+testenv.FreePort(t))
 	c.with(Settings{AWS: AWS{Network: Network{HTTPSProxy: &c.Proxy, CABundle: c.CAFile}}}).is(parameter, "user")
-	c.with(Settings{AWS: AWS{Network: Network{HTTPSProxy: &c.Proxy, CABundle: signins.Start(t).CAFile}}}).fails(parameter, "unknown authority")
+	c.with(Settings{AWS: AWS{Network: Network{HTTPSProxy: &c.Proxy, CABundle: standins.Start(t).CAFile}}}).fails(parameter, "unknown authority")
 
 	for _, test := range []struct {
 		network           Network

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -134,10 +135,16 @@ func (s *azureSignIn) withCertificate(encoded, file setting) error {
 // parseCertificate leaves only PEM to azidentity, which cannot read the PKCS#12 that OpenSSL 3 writes.
 func parseCertificate(data []byte, password string) ([]*x509.Certificate, crypto.PrivateKey, error) {
 	if text := savedText(string(data)); strings.Contains(text, "-----BEGIN ") {
+		if block, _ := pem.Decode([]byte(text)); block == nil {
+			return nil, nil, errors.New("its PEM is damaged: check its line breaks")
+		}
 		return azidentity.ParseCertificates([]byte(text), nil)
 	}
 	key, first, others, err := pkcs12.DecodeChain(data, password)
-	return append([]*x509.Certificate{first}, others...), key, err
+	if err != nil {
+		return nil, nil, fmt.Errorf("it is not PEM, and cannot be read as PKCS#12: %w", err)
+	}
+	return append([]*x509.Certificate{first}, others...), key, nil
 }
 
 func (s *azureSignIn) withManagedIdentity() (err error) {

@@ -16,22 +16,22 @@ import (
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/signins"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
 )
 
 const (
-	application = "ARM_TENANT_ID=" + signins.Tenant + " ARM_CLIENT_ID=app "
-	armSecret   = "ARM_CLIENT_SECRET=" + signins.ClientSecret + " "
-	inPod       = "AZURE_TENANT_ID=" + signins.Tenant + " AZURE_CLIENT_ID=pod AZURE_FEDERATED_TOKEN_FILE=token "
-	inGitHub    = "ACTIONS_ID_TOKEN_REQUEST_URL=" + signins.GitHubURL + " ACTIONS_ID_TOKEN_REQUEST_TOKEN=" + signins.PipelineBearer + " "
-	inDevOps    = "SYSTEM_OIDCREQUESTURI=" + signins.DevOpsURL + " SYSTEM_ACCESSTOKEN=" + signins.PipelineBearer + " "
+	application = "ARM_TENANT_ID=" + standins.Tenant + " ARM_CLIENT_ID=app "
+	armSecret   = "ARM_CLIENT_SECRET=" + standins.ClientSecret + " "
+	inPod       = "AZURE_TENANT_ID=" + standins.Tenant + " AZURE_CLIENT_ID=pod AZURE_FEDERATED_TOKEN_FILE=token "
+	inGitHub    = "ACTIONS_ID_TOKEN_REQUEST_URL=" + standins.GitHubURL + " ACTIONS_ID_TOKEN_REQUEST_TOKEN=" + standins.PipelineBearer + " "
+	inDevOps    = "SYSTEM_OIDCREQUESTURI=" + standins.DevOpsURL + " SYSTEM_ACCESSTOKEN=" + standins.PipelineBearer + " "
 )
 
 // atAzure is a run on a machine that has a managed identity, and an Azure CLI that is signed in.
 func atAzure(t *testing.T, settings Azure, variables string) *client {
-	c := standIn(t, strings.Fields("IDENTITY_ENDPOINT=STAND_IN/msi IDENTITY_HEADER="+signins.IdentityHeader+" "+variables)...)
-	write(t, "token", signins.FederatedToken)
-	write(t, "secret", signins.ClientSecret)
+	c := standIn(t, strings.Fields("IDENTITY_ENDPOINT=STAND_IN/msi IDENTITY_HEADER="+standins.IdentityHeader+" "+variables)...)
+	write(t, "token", standins.FederatedToken)
+	write(t, "secret", standins.ClientSecret)
 	write(t, "empty", "\n")
 	token := func(who string) string {
 		return fmt.Sprintf(`echo '{"accessToken":%q,"expires_on":%d}'`, c.VaultToken(who), time.Now().Add(time.Hour).Unix())
@@ -41,7 +41,7 @@ case "$STATE $*" in
   out*) echo "ERROR: Please run 'az login' to setup account." >&2; exit 1;;
   *--tenant*--subscription*) echo "ERROR: Please specify only one of subscription and tenant, not both" >&2; exit 1;;
   shell*--tenant*) echo "ERROR: Tenant shouldn't be specified for Cloud Shell account" >&2; exit 1;;
-  *"--resource https://vault.azure.net --tenant `+signins.Tenant+`") `+token("CLI for the tenant")+`;;
+  *"--resource https://vault.azure.net --tenant `+standins.Tenant+`") `+token("CLI for the tenant")+`;;
   *"--resource https://vault.azure.net --subscription prod") `+token("CLI for prod")+`;;
   *"--resource https://vault.azure.net") `+token("CLI")+`;;
   *) exit 2;;
@@ -58,19 +58,19 @@ func TestAzureWays(t *testing.T) {
 		"secret before the rest":   {nil, application + armSecret + inGitHub + "ARM_USE_OIDC=true ARM_USE_MSI=true", "app by secret"},
 		"the SDK's variables":      {nil, strings.ReplaceAll(application+armSecret, "ARM_", "AZURE_"), "app by secret"},
 		"ARM before AZURE":         {nil, application + "ARM_CLIENT_SECRET_FILE_PATH=secret AZURE_CLIENT_ID=other AZURE_CLIENT_SECRET=" + wrong, "app by secret"},
-		"arguments before ARM":     {Azure{ClientID: "mine", ClientSecret: signins.ClientSecret}, application + "ARM_CLIENT_SECRET=" + wrong, "mine by secret"},
-		"tenant by domain":         {Azure{TenantID: signins.TenantDomain}, application + armSecret, "app by secret"},
+		"arguments before ARM":     {Azure{ClientID: "mine", ClientSecret: standins.ClientSecret}, application + "ARM_CLIENT_SECRET=" + wrong, "mine by secret"},
+		"tenant by domain":         {Azure{TenantID: standins.TenantDomain}, application + armSecret, "app by secret"},
 		"US government":            {Azure{Environment: "usgovernment"}, application + armSecret, "app by secret"},
 		"China":                    {nil, application + armSecret + "ARM_ENVIRONMENT=China", "app by secret"},
-		"token":                    {Azure{UseOIDC: "true", OIDCToken: signins.FederatedToken}, application + inGitHub + "ARM_USE_MSI=true", "app by token"},
+		"token":                    {Azure{UseOIDC: "true", OIDCToken: standins.FederatedToken}, application + inGitHub + "ARM_USE_MSI=true", "app by token"},
 		"token file alone":         {nil, application + "ARM_OIDC_TOKEN_FILE_PATH=token", "app by token"},
 		"pod":                      {nil, inPod, "pod by token"},
 		"pod, asked for":           {Azure{UseAKS: "true", UseOIDC: "false"}, inPod + inGitHub, "pod by token"},
 		"GitHub":                   {nil, application + inGitHub + "ARM_USE_OIDC=true", "app by GitHub"},
 		"GitHub runner in a pod":   {nil, application + inGitHub + inPod + "ARM_USE_OIDC=true", "app by GitHub"},
 		"GitHub, not asked for":    {nil, application + inGitHub, "CLI for the tenant"},
-		"DevOps":                   {Azure{ServiceConnectionID: signins.ServiceConnection}, application + inDevOps + "ARM_USE_OIDC=1", "app by DevOps"},
-		"DevOps, other variable":   {nil, application + inDevOps + "ARM_USE_OIDC=true ARM_OIDC_AZURE_SERVICE_CONNECTION_ID=" + signins.ServiceConnection, "app by DevOps"},
+		"DevOps":                   {Azure{ServiceConnectionID: standins.ServiceConnection}, application + inDevOps + "ARM_USE_OIDC=1", "app by DevOps"},
+		"DevOps, other variable":   {nil, application + inDevOps + "ARM_USE_OIDC=true ARM_OIDC_AZURE_SERVICE_CONNECTION_ID=" + standins.ServiceConnection, "app by DevOps"},
 		"OIDC outside a pipeline":  {Azure{UseOIDC: "true"}, application, "CLI for the tenant"},
 		"OIDC turned off":          {Azure{UseOIDC: "false"}, inPod + "ARM_USE_OIDC=true", "CLI for the tenant"},
 		"system-assigned identity": {nil, "ARM_USE_MSI=true", "machine by managed identity"},
@@ -115,8 +115,8 @@ func TestAzureFailures(t *testing.T) {
 func TestAzureFilesAsSaved(t *testing.T) {
 	for form := range asSaved("") {
 		t.Run(form, func(t *testing.T) {
-			c := atAzure(t, nil, "ARM_TENANT_ID="+signins.Tenant+" ARM_CLIENT_ID_FILE_PATH=client")
-			for file, text := range map[string]string{"client": "app", "secret": signins.ClientSecret, "token": signins.FederatedToken} {
+			c := atAzure(t, nil, "ARM_TENANT_ID="+standins.Tenant+" ARM_CLIENT_ID_FILE_PATH=client")
+			for file, text := range map[string]string{"client": "app", "secret": standins.ClientSecret, "token": standins.FederatedToken} {
 				write(t, file, asSaved(text)[form])
 			}
 			c.with(Settings{Azure: Azure{ClientSecretFile: "secret"}}).is(secret, "app by secret")
@@ -141,7 +141,9 @@ func TestCertificates(t *testing.T) {
 		write(t, "saved.pem", saved)
 		with(Azure{ClientCertificateFile: "saved.pem"}).is(secret, "app by certificate")
 	}
-	for password, ciphers := range map[string]string{"": "", " modern ": "", "old": "-keypbe PBE-SHA1-3DES -certpbe PBE-SHA1-3DES -macalg sha1"} {
+	write(t, "saved.pem", strings.ReplaceAll(text, "\n", " "))
+	with(Azure{ClientCertificateFile: "saved.pem"}).fails(secret, "check its line breaks")
+	for ciphers, password := range map[string]string{"": " spaced ", "-keypbe AES-128-CBC": "", "-keypbe PBE-SHA1-3DES -certpbe PBE-SHA1-3DES -macalg sha1": "old"} {
 		archive, err := exec.Command(openssl, append([]string{"pkcs12", "-export", "-in", "app.pem", "-passout", "pass:" + password}, strings.Fields(ciphers)...)...).Output()
 		if err != nil {
 			t.Fatal(err)
@@ -165,7 +167,7 @@ func TestAzureTokensAreRenewedFromThePipeline(t *testing.T) {
 func TestEntraIsWaitedForOnlyWhileBusy(t *testing.T) {
 	c := atAzure(t, nil, application+armSecret)
 	refusals := 5 // more than the SDK's own tries
-	c.Intercept(func(w http.ResponseWriter, r signins.Request) bool {
+	c.Intercept(func(w http.ResponseWriter, r standins.Request) bool {
 		if r.Op != "token" || refusals == 0 {
 			return false
 		}
@@ -177,7 +179,7 @@ func TestEntraIsWaitedForOnlyWhileBusy(t *testing.T) {
 	c.is(secret, "app by secret")
 
 	c = atAzure(t, Azure{ClientSecret: wrong}, application)
-	c.Intercept(func(w http.ResponseWriter, r signins.Request) bool {
+	c.Intercept(func(w http.ResponseWriter, r standins.Request) bool {
 		if r.Op == "token" {
 			http.Error(w, `{"error_description":"`+r.Form.Get("client_secret")+` is wrong"}`, http.StatusForbidden)
 		}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/signins"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
 )
 
 // isolate replaces the user's own cloud settings with these, and moves to an empty home, which it returns.
@@ -57,13 +57,13 @@ func asSaved(line string) map[string]string {
 
 // client is a run whose every call goes to the stand-ins.
 type client struct {
-	*signins.Services
+	*standins.Services
 	t      *testing.T
 	stores *Stores
 }
 
 func standIn(t *testing.T, variables ...string) *client {
-	services := signins.Start(t)
+	services := standins.Start(t)
 	isolate(t, append(services.Environ(), "AWS_REGION=eu-west-1", "PATH="+t.TempDir()+":/bin")...)
 	for _, variable := range variables {
 		setenv(t, strings.ReplaceAll(variable, "STAND_IN", services.Proxy))
@@ -116,7 +116,7 @@ func (c *client) fails(address store.Address, phrases ...string) {
 			c.t.Errorf("no %q in: %v", phrase, err)
 		}
 	}
-	for _, phrase := range []string{"timed out", wrong, signins.SecretKey, signins.ClientSecret, signins.FederatedToken, signins.PipelineBearer, signins.SSOToken} {
+	for _, phrase := range []string{"timed out", wrong, standins.SecretKey, standins.ClientSecret, standins.FederatedToken, standins.PipelineBearer, standins.SSOToken} {
 		if strings.Contains(err.Error(), phrase) {
 			c.t.Errorf("%q is in: %v", phrase, err)
 		}
@@ -126,15 +126,12 @@ func (c *client) fails(address store.Address, phrases ...string) {
 			c.t.Errorf("it passes for %q: %v", kind, err)
 		}
 	}
-	if c.t.Failed() || testing.Verbose() {
-		c.t.Log(err)
-	}
 }
 
 // wrong is a secret that nothing accepts.
 const wrong = "Xv2Tn8Bq4Jw6Md0S"
 
-func (c *client) asked(op string, times int) []signins.Request {
+func (c *client) asked(op string, times int) []standins.Request {
 	c.t.Helper()
 	requests := c.Requests(op)
 	if len(requests) != times {

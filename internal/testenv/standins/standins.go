@@ -1,7 +1,7 @@
-// Package signins stands in for the services that sign a client in to AWS and Azure, and checks what they
+// Package standins imitates the services that sign a client in to AWS and Azure, and checks what they
 // are sent. It is a loopback proxy that answers for every host itself, so clients keep their real URLs.
 // Any secret that is read through it has the reader's identity as its value.
-package signins
+package standins
 
 import (
 	"crypto/ecdsa"

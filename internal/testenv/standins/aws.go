@@ -1,4 +1,4 @@
-package signins
+package standins
 
 import (
 	"crypto/rand"
