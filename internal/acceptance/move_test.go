@@ -30,10 +30,7 @@ func (s *stack) inherit(file, provider string, more ...string) {
 	}
 	s.write("terraform.tfstate", strings.Replace(string(recorded), `"resources": [`, `"resources": [`+strings.Join(append(more, ""), ","), 1))
 	s.write("incumbent_override.tf", block("terraform", block("required_providers", fmt.Sprintf(`%s = { source = "registry.terraform.io/hashicorp/%[1]s" }`, provider))))
-	mirrors := fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n  filesystem_mirror { path = %q }\n}\n",
-		filepath.Join(filepath.Dir(build.cliConfig), "plugins"), testenv.Incumbents.Path(s.t))
-	s.write("cli.tfrc", mirrors)
-	s.setenv("TF_CLI_CONFIG_FILE=" + filepath.Join(s.dir, "cli.tfrc"))
+	s.withIncumbents()
 }
 
 // disinherit takes the old provider away, which also makes runs much quicker.

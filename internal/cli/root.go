@@ -22,7 +22,7 @@ func Run(version string, args []string) int {
 		SilenceUsage:       true,
 		DisableSuggestions: true,
 	}
-	root.AddCommand(devCommand(version), holdersCommand(), installCommand(version))
+	root.AddCommand(devCommand(version), holdersCommand(), installCommand(version), migrateCommand())
 	root.SetArgs(args)
 
 	// Cobra has checked the flags and arguments by the time it calls this hook, except for flag groups.

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/migrate"
+)
+
+func migrateCommand() *cobra.Command {
+	var write bool
+	command := &cobra.Command{
+		Use:   "migrate DIR",
+		Short: "Move a configuration's secrets from hashicorp/aws and hashicorp/azurerm to holdfast",
+		Long: `Rewrite the root module in DIR, and the local modules that it calls, to use holdfast. It adds moved blocks, so
+the next plan adds and destroys nothing. It reads no state and calls no cloud.
+
+Without --write it prints a diff, with no lines of context: those often hold a secret. Either way it lists
+what it could not translate, and what will behave differently.`,
+		Example: `  holdfast migrate .          # show the changes
+  holdfast migrate . --write  # make them`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			migration, err := migrate.Plan(args[0])
+			if err != nil {
+				return splitHint(err)
+			}
+			if write {
+				err = migration.Write()
+			} else {
+				err = printDiff(cmd.OutOrStdout(), migration.Changes)
+			}
+			if err != nil {
+				return splitHint(err)
+			}
+			printNotes(cmd.ErrOrStderr(), migration.Notes, write)
+			fmt.Fprintln(cmd.ErrOrStderr(), summary(migration, write))
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&write, "write", false, "change the files")
+	return command
+}
+
+func printDiff(w io.Writer, changes []migrate.Change) error {
+	out := bufio.NewWriter(w)
+	for _, change := range changes {
+		for _, line := range change.Diff {
+			fields := strings.Split(line, "\t")
+			for i, field := range fields {
+				fields[i] = printable(field)
+			}
+			fmt.Fprintln(out, strings.Join(fields, "\t"))
+		}
+	}
+	return out.Flush()
+}
+
+// printNotes prints each text once, above its places. Their lines count in the files as they now are.
+func printNotes(w io.Writer, notes []migrate.Note, written bool) {
+	headings := map[migrate.NoteKind]string{migrate.Untranslated: "not translated", migrate.Differs: "differs"}
+	var texts []string
+	places := map[string][]string{}
+	for _, note := range notes {
+		text, line := headings[note.Kind]+": "+note.Text, note.Line
+		if written {
+			line = note.NewLine
+		}
+		if places[text] == nil {
+			texts = append(texts, text)
+		}
+		places[text] = append(places[text], fmt.Sprintf("  %s:%d\n", printable(note.Path), line))
+	}
+	for _, text := range texts {
+		fmt.Fprintf(w, "%s\n%s\n", printable(text), strings.Join(places[text], ""))
+	}
+}
+
+func summary(m *migrate.Migration, written bool) string {
+	switch {
+	case m.Interrupted && written:
+		return "Finished the run that was interrupted. Next, run init and plan."
+	case m.Interrupted:
+		return "An earlier run was interrupted. Add --write to finish it."
+	case len(m.Changes) == 0:
+		return "Nothing to change."
+	case written:
+		return fmt.Sprintf("Translated %s, and changed %s. Next, run init and plan.", count(m.Translated, "block"), count(len(m.Changes), "file"))
+	}
+	return fmt.Sprintf("This would translate %s, and change %s. Add --write to do it.", count(m.Translated, "block"), count(len(m.Changes), "file"))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

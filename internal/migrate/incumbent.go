@@ -1,0 +1,135 @@
+package migrate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// incumbents are the types that can be migrated. Where a module uses several clouds, the first in this
+// order gets holdfast's default configuration.
+var incumbents = slices.Concat(awsIncumbents, azureIncumbents)
+
+// mode is the keyword that begins a block.
+type mode string
+
+const (
+	managed   mode = "resource"
+	data      mode = "data"
+	ephemeral mode = "ephemeral"
+)
+
+var modes = []mode{managed, data, ephemeral}
+
+// incumbent describes one type of another provider, and its counterpart.
+type incumbent struct {
+	cloud    *cloud
+	mode     mode
+	from, to string
+	// fields has every argument, attribute and nested block that has a translation.
+	fields map[string]field
+	// differences are listed for each block that is translated.
+	differences []difference
+
+	// review, if set, looks for what fields cannot express. It may hold the subject back.
+	review func(*subject, block)
+	// idiom, if set, translates a whole function call that reads the subject, or returns "".
+	idiom func(*subject, *hclsyntax.FunctionCallExpr) string
+}
+
+// field says what becomes of an argument or attribute.
+type field struct {
+	// to is holdfast's name for it, if that differs.
+	to string
+	// argument says that a block may set it.
+	argument bool
+	// convert, if set, edits the argument into another. Its entry in ignore_changes is dropped.
+	convert func(block, *hclsyntax.Attribute)
+	// value marks a form of the secret's value.
+	value bool
+
+	read readability
+	// caveat is listed for a read, unless the block sets the field to a constant.
+	caveat string
+	// steady attributes keep their value through the plan of a move, so replace_triggered_by may name them.
+	steady bool
+}
+
+// readability says when a reference to a field gives what it gave before.
+type readability uint8
+
+const (
+	never readability = iota
+	always
+	whenSet // the incumbent fills it in, and holdfast leaves it null
+)
+
+// difference is a change of behaviour.
+type difference struct {
+	text string
+	// unlessOff is the path to a provider setting that, when false everywhere, removes the difference.
+	unlessOff []string
+}
+
+// cloud describes an incumbent provider.
+type cloud struct {
+	provider string // its name under hashicorp/
+	block    string // the block of holdfast's provider that takes its settings
+	settings settings
+	// needsBlock says that a root module cannot use it without a provider block.
+	needsBlock bool
+}
+
+// settings are a provider's arguments and blocks by name. The name "*" stands for all others.
+type settings map[string]setting
+
+type setting struct {
+	fate   fate
+	nested settings
+	// note is what to list, where more can be said than that there is no counterpart.
+	note string
+}
+
+// fate is what becomes of a provider's setting.
+type fate uint8
+
+const (
+	listed      fate = iota
+	listedIfOn       // holdfast behaves as if it were false
+	listedIfOff      // holdfast behaves as if it were true
+	irrelevant
+	copied
+	credential // copied, and masked in a diff
+	defaultTags
+)
+
+// with adds settings, given as a list of words, that share a fate.
+func (s settings) with(f fate, names string) settings {
+	all := settings{}
+	maps.Copy(all, s)
+	for name := range strings.FieldsSeq(names) {
+		all[name] = setting{fate: f}
+	}
+	return all
+}
+
+func (s settings) of(name string) setting {
+	if found, known := s[name]; known {
+		return found
+	}
+	return s["*"]
+}
+
+// Fields and differences that the incumbents have in common.
+var (
+	identifier = field{argument: true, read: always, steady: true}
+	result     = field{read: always, steady: true}
+	valueForm  = field{argument: true, value: true, read: whenSet, steady: true}
+	writeOnly  = field{argument: true, value: true}
+	counter    = field{argument: true, value: true, read: whenSet, steady: true}
+	optional   = field{argument: true, read: whenSet, caveat: "Where the argument is null, so is this attribute. The old provider filled it in."}
+
+	leavesOthersAlone = difference{text: "Tags and settings that the configuration does not name are now left alone, where the old provider removed them."}
+)

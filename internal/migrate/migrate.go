@@ -1,0 +1,100 @@
+// Package migrate rewrites a configuration for hashicorp/aws or hashicorp/azurerm to use holdfast.
+//
+// It parses with hclsyntax and edits ranges of bytes, so a line that it has no reason to change stays as
+// it is. What it cannot translate exactly it leaves whole, and lists.
+package migrate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Migration is what moving a configuration takes.
+type Migration struct {
+	Changes []Change
+	Notes   []Note // by kind, file and line
+	// Translated counts resources, data sources and ephemeral resources.
+	Translated int
+	// Interrupted says that an earlier run made some of the changes, which are left out.
+	Interrupted bool
+
+	journal *journal
+}
+
+// Change is the new content of one file.
+type Change struct {
+	Path string
+	// Diff is a unified diff with no lines of context, and with copied credentials masked.
+	Diff []string
+
+	file  *file
+	after []byte
+}
+
+// Note is something for a person to look at.
+type Note struct {
+	Kind NoteKind
+	Text string
+	Path string
+	// Line counts in the file as it is, and NewLine as it will be.
+	Line, NewLine int
+}
+
+// NoteKind says why a Note was made.
+type NoteKind uint8
+
+// The kinds of Note.
+const (
+	Untranslated NoteKind = iota
+	Differs
+)
+
+// Plan reads the module in dir and the local modules that it calls. It writes nothing.
+func Plan(dir string) (*Migration, error) { return plan(dir, incumbents) }
+
+func plan(dir string, known []*incumbent) (*Migration, error) {
+	t, err := load(dir, known)
+	if err != nil {
+		return nil, err
+	}
+	// A reference anywhere can hold a subject back, and sign-in settings are copied with their references
+	// rewritten. So each step finishes in every module before the next begins.
+	for _, step := range []func(*module){(*module).findReferences, (*module).review, (*module).translate, (*module).wire} {
+		for _, m := range t.modules {
+			step(m)
+		}
+	}
+	return t.migration()
+}
+
+func (t *tree) migration() (*Migration, error) {
+	result := &Migration{journal: t.journal, Interrupted: len(t.journal.Files) > 0}
+	seen := map[string]Change{}
+	for _, m := range t.modules {
+		result.Translated += m.translated
+		for _, f := range m.files {
+			f.noteReach(t.root)
+			change := Change{Path: f.path, file: f, after: f.edited()}
+			result.Notes = append(result.Notes, f.placedNotes()...)
+			if first, linked := seen[f.real]; linked {
+				if !bytes.Equal(first.after, change.after) {
+					return nil, fmt.Errorf("%s and %s are one file, and their modules need different changes to it\nReplace the link with a copy", first.Path, f.path)
+				}
+				continue
+			}
+			seen[f.real] = change
+			if !bytes.Equal(change.after, f.onDisk) {
+				change.Diff = f.diff()
+				result.Changes = append(result.Changes, change)
+			}
+		}
+	}
+	slices.SortFunc(result.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(result.Notes, func(a, b Note) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Text, b.Text))
+	})
+	result.Notes = slices.Compact(result.Notes)
+	return result, nil
+}

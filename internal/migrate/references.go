@@ -1,0 +1,158 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// findReferences records, on each subject, where it is named and which of its attributes are read.
+func (m *module) findReferences() {
+	for _, f := range m.files {
+		if f.json != nil {
+			m.findJSONReferences(f)
+		}
+		for _, b := range f.blocks() {
+			m.findInTopLevel(b)
+		}
+	}
+}
+
+func (m *module) findInTopLevel(b block) {
+	switch {
+	case b.Type == "moved" || b.Type == "removed":
+		// These name what was. A chain of moves goes on through the block that the translation adds.
+	case b.Type == "run" && len(b.childrenOfType("module")) > 0:
+		// Its references are to another module.
+	default:
+		(&tracer{module: m, file: b.file}).block(b, nil)
+	}
+}
+
+// resolve finds the subject of an address that may lead through modules, and the step that names its type.
+func (m *module) resolve(steps hcl.Traversal) (*subject, hcl.Traverser) {
+	for len(steps) > 2 && stepName(steps[0]) == "module" {
+		c := m.called[stepName(steps[1])]
+		if c == nil || c.child == nil {
+			return nil, nil
+		}
+		m, steps = c.child, steps[2:]
+	}
+	a, position := addressIn(steps)
+	if s := m.subjects[a]; s != nil {
+		return s, steps[position]
+	}
+	return nil, nil
+}
+
+// mention records a place that names the subject's type.
+func (s *subject) mention(at site) { s.ifTranslated(func() { at.replace(s.incumbent.to) }) }
+
+// block traces a block's expressions, given the variables around it.
+func (t *tracer) block(b block, outer *scope) {
+	inner := outer
+	if a := (address{mode(b.Type), b.label(0), b.label(1)}); t.module.subjects[a] != nil {
+		inner = &scope{name: "self", holds: []object{{subject: t.module.subjects[a]}}, outer: inner}
+	}
+	if b.Type == string(data) {
+		t.inData = true
+		defer func() { t.inData = false }()
+	}
+	iterates := slices.Contains([]string{"dynamic", "resource", "data", "ephemeral", "module", "import", "provider", "action"}, b.Type)
+	if forEach := b.Body.Attributes["for_each"]; forEach != nil && iterates {
+		name := "each"
+		if b.Type == "dynamic" {
+			name = b.iterator()
+		}
+		inner = &scope{name: name, iterator: true, holds: t.elements(t.trace(forEach.Expr, outer)), outer: inner}
+	}
+
+	for _, attribute := range b.attributes() {
+		switch name := attribute.Name; {
+		case b.Type == "locals":
+			t.escape(t.trace(attribute.Expr, inner))
+		case name == "for_each" && iterates, name == "iterator" && b.Type == "dynamic", name == "ignore_changes" && b.Type == "lifecycle":
+		case name == "depends_on" || name == "expect_failures":
+			t.dependencies(b, attribute)
+		case name == "replace_triggered_by" && b.Type == "lifecycle":
+			for _, trigger := range b.elements(name) {
+				t.trigger(trigger)
+			}
+		case name == "to" && b.Type == "import", name == "target" && strings.HasPrefix(b.Type, "override_"):
+			t.target(b, attribute.Expr)
+		default:
+			t.escape(t.trace(attribute.Expr, inner))
+		}
+	}
+	for _, child := range b.children() {
+		t.block(child, inner)
+	}
+}
+
+const deferredRead = "The first plan updates a secret that this depends on, so it puts off reading data sources here, and shows what uses them as unknown. " +
+	"If it then replaces something, apply the moves alone first, with -target."
+
+func (t *tracer) dependencies(b block, list *hclsyntax.Attribute) {
+	defers := b.Type == string(data) || b.Type == "module"
+	for _, entry := range b.elements(list.Name) {
+		at, steps := b.at(entry), namesIn(entry)
+		if text, quoted := constant(entry); quoted { // as Terraform 0.11 had it
+			steps, _ = hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.Pos{Byte: at.start + 1})
+		}
+		if s, step := t.module.resolve(steps); s != nil {
+			s.mention(b.nameOf(step))
+			if defers && s.mode == managed && !s.done {
+				s.differs(at, deferredRead)
+			}
+		} else if defers && len(steps) > 1 && stepName(steps[0]) == "module" {
+			if c := t.module.called[stepName(steps[1])]; c != nil {
+				c.awaited = append(c.awaited, at)
+			}
+		}
+	}
+}
+
+// trigger handles an entry of replace_triggered_by. The first apply updates every moved secret, and
+// that must replace nothing.
+func (t *tracer) trigger(entry hclsyntax.Expression) {
+	at, steps := t.file.at(entry), namesIn(entry)
+	s, step := t.module.resolve(steps)
+	if s == nil {
+		return
+	}
+	s.mention(t.file.nameOf(step))
+	before := len(s.reads)
+	whole := (&tracer{module: t.module, file: t.file, readsOnly: true}).trace(entry, nil)
+	switch {
+	case len(s.reads) > before:
+		if attribute := s.reads[before].attribute; !s.incumbent.fields[attribute].steady {
+			s.hold(at, fmt.Sprintf("the move may change %s in state, which would replace this resource. Name its version instead", attribute))
+		}
+	case len(whole) > 0 && !whole[0].many:
+		s.ifTranslated(func() { at.append(".version") })
+		s.differs(at, "This trigger now names the secret's version, so that marking its holder replaces nothing. Nor does a change that writes no version, as to tags.")
+	default:
+		s.hold(at, "marking its holder would replace this resource. Name the version of each instance instead")
+	}
+}
+
+// target handles the address in an import block, or in a test's override.
+func (t *tracer) target(b block, expr hclsyntax.Expression) {
+	s, step := t.module.resolve(namesIn(expr))
+	if s == nil {
+		return
+	}
+	s.mention(b.nameOf(step))
+	if b.Type != "import" {
+		return
+	}
+	id, _ := b.constant("id")
+	if b.sets("identity") || strings.Contains(id, "@") || b.sets("provider") && s.module != t.module {
+		s.hold(b.header(), "this import is in a form that only the old provider takes. Apply it, and remove the block")
+	} else if b.sets("provider") {
+		s.ifTranslated(func() { t.module.imports = append(t.module.imports, b) })
+	}
+}

@@ -1,0 +1,170 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// subject is a resource, data source or ephemeral resource of an incumbent type. It is translated whole,
+// with every reference to it, or not at all.
+type subject struct {
+	address
+	incumbent *incumbent
+	module    *module
+	blocks    []block // two, where a .tofu file stands in for a .tf file
+	repeated  bool    // it has count or for_each
+
+	reads []read
+	// pending are the edits and notes elsewhere that go with its translation.
+	pending []func()
+	held    bool
+	// done says that an earlier run translated its block.
+	done bool
+}
+
+// read is a reference to one of a subject's attributes.
+type read struct {
+	attribute string
+	at        site
+}
+
+var (
+	metaArguments = []string{"count", "for_each", "provider", "depends_on"}
+	metaBlocks    = []string{"lifecycle", "provisioner", "connection"}
+)
+
+func (s *subject) target() address { return address{s.mode, s.incumbent.to, s.name} }
+
+// moves reports whether this run translates the subject's block.
+func (s *subject) moves() bool { return !s.held && !s.done }
+
+func (s *subject) add(b block) {
+	if b.role == override {
+		s.hold(b.header(), "an override file changes it. Merge the two blocks")
+		return
+	}
+	s.blocks = append(s.blocks, b)
+	s.repeated = s.repeated || b.sets("count") || b.sets("for_each")
+}
+
+// hold keeps the subject as it is, and lists why.
+func (s *subject) hold(at site, reason string) {
+	if s.done {
+		at.note(Untranslated, fmt.Sprintf("%s is now %s, and this use of it needs editing by hand.", s, s.target()))
+		return
+	}
+	s.held = true
+	at.note(Untranslated, fmt.Sprintf("%s stays: %s.", s, reason))
+}
+
+func (s *subject) ifTranslated(do func()) { s.pending = append(s.pending, do) }
+
+func (s *subject) differs(at site, text string) { s.ifTranslated(func() { at.note(Differs, text) }) }
+
+// review holds back each subject that has no exact translation.
+func (m *module) review() {
+	for _, s := range m.ordered {
+		for _, b := range s.blocks {
+			s.reviewReads(b)
+			if !s.done {
+				s.reviewBlock(b)
+			}
+		}
+	}
+}
+
+func (s *subject) reviewBlock(b block) {
+	k, m := s.incumbent, s.module
+	if reason := m.obstacles[k.cloud]; reason != "" {
+		s.hold(b.header(), reason)
+	}
+	if name := providerOf(b).name; m.cloudNamed(name) != k.cloud {
+		s.hold(b.header(), fmt.Sprintf("its provider, %s, is not hashicorp/%s", name, k.cloud.provider))
+	}
+	if _, taken := m.claimed[s.target()]; taken {
+		s.hold(b.header(), fmt.Sprintf("the address %s is in use. Rename one of them, with a moved block", s.target()))
+	}
+	for name, attribute := range b.Body.Attributes {
+		if !k.fields[name].argument && !slices.Contains(metaArguments, name) {
+			s.hold(b.at(attribute), fmt.Sprintf("%s has no argument %s", k.to, name))
+		}
+	}
+	for _, child := range b.children() {
+		if !k.fields[child.kind()].argument && !slices.Contains(metaBlocks, child.Type) {
+			s.hold(child.header(), fmt.Sprintf("%s has no block %s", k.to, child.kind()))
+		}
+	}
+	if k.review != nil {
+		k.review(s, b)
+	}
+}
+
+func (s *subject) reviewReads(b block) {
+	for _, r := range s.reads {
+		f := s.incumbent.fields[r.attribute]
+		_, fixed := b.constant(r.attribute)
+		switch {
+		case f.read == never:
+			s.hold(r.at, fmt.Sprintf("this reads %s, which %s does not give in the same form", r.attribute, s.incumbent.to))
+		case f.read == whenSet && !b.sets(r.attribute) && !b.sets(f.to):
+			s.hold(r.at, fmt.Sprintf("this reads %s, which is null in holdfast unless the block sets it. Set it, or remove the reference", r.attribute))
+		case f.read == whenSet && !f.value && b.ignores(r.attribute):
+			s.hold(r.at, fmt.Sprintf("this reads %s, which may be null in holdfast while ignore_changes names it", r.attribute))
+		case f.caveat != "" && !fixed:
+			s.differs(r.at, f.caveat)
+		}
+	}
+}
+
+// translate edits every subject that was not held back, apart from its provider argument.
+func (m *module) translate() {
+	for _, s := range m.ordered {
+		if s.held {
+			continue
+		}
+		for _, do := range s.pending {
+			do()
+		}
+		for _, r := range s.reads {
+			if to := s.incumbent.fields[r.attribute].to; to != "" {
+				r.at.replace(to)
+			}
+		}
+		if s.moves() {
+			m.translated++
+			for _, b := range s.blocks {
+				s.translateBlock(b)
+			}
+		}
+	}
+}
+
+func (s *subject) translateBlock(b block) {
+	k := s.incumbent
+	b.span(b.LabelRanges[0]).replace(fmt.Sprintf("%q", k.to))
+	for _, attribute := range b.attributes() {
+		s.translateArgument(b, attribute)
+	}
+	for _, d := range k.differences {
+		if !s.module.tree.spared(k.cloud, d) {
+			b.header().note(Differs, d.text)
+		}
+	}
+	if s.mode == managed {
+		s.translateLifecycle(b)
+		moved := fmt.Sprintf("moved {\nfrom = %s\nto = %s\n}\n", s, s.target())
+		b.follow(moved, moved)
+	}
+}
+
+func (s *subject) translateArgument(b block, attribute *hclsyntax.Attribute) {
+	f := s.incumbent.fields[attribute.Name]
+	if f.to != "" {
+		b.span(attribute.NameRange).replace(f.to)
+	}
+	if f.convert != nil {
+		f.convert(b, attribute)
+	}
+}
