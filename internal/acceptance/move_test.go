@@ -109,6 +109,9 @@ func TestMoveFromAWS(t *testing.T) {
 		seed("/state/tagged", "SecureString", "fake-tagged", awsssm.PutParameterInput{Description: new("a description"), AllowedPattern: new("^fake.*$")})
 		seed("/state/v3/0", "String", "old", awsssm.PutParameterInput{})
 		seed("/state/v3/1", "String", "old", awsssm.PutParameterInput{})
+		seed("/state/west", "String", "another of the same name", awsssm.PutParameterInput{})
+		west := cloud.NewParameters(t, moto, "eu-west-1", "fake", "fake")
+		west.Put("/state/west", "live")
 		for key, value := range map[string]string{"env": "test", "team": "x", "foreign": "theirs"} {
 			other.Tag("/state/tagged", key, value)
 		}
@@ -116,7 +119,8 @@ func TestMoveFromAWS(t *testing.T) {
 		const from, arn = "aws_ssm_parameter", "arn:aws:ssm:us-east-1:123456789012:parameter/state/v3/"
 		w.inherit("aws_ssm_parameter.tfstate", "aws", olderState("aws", from, "v3",
 			`{"id": "/state/v3/0", "arn": "`+arn+`0", "name": "/state/v3/0", "type": "String", "value": "old", "version": 1, "tags": {}}`,
-			`{"id": "`+arn+`1", "arn": "`+arn+`1", "name": "`+arn+`1", "type": "String", "value": "old", "version": 1, "tier": "Standard", "tags_all": {"stack": "shop"}}`))
+			`{"id": "`+arn+`1", "arn": "`+arn+`1", "name": "`+arn+`1", "type": "String", "value": "old", "version": 1, "tier": "Standard", "tags_all": {"stack": "shop"}}`),
+			olderState("aws", from, "west", `{"arn": "arn:aws:ssm:eu-west-1:123456789012:parameter/state/west", "name": "/state/west", "value": "live", "version": 1}`))
 		secure := `type = "SecureString"`
 		config := func(counter, each string) []string {
 			return []string{
@@ -129,6 +133,7 @@ func TestMoveFromAWS(t *testing.T) {
 				w.moved(from, "tagged", `name = "/state/tagged"`, secure, `value = "fake-tagged"`, `description = "a description"`, `allowed_pattern = "^fake.*$"`,
 					`if_exists = "adopt"`, `tags = { env = "test", team = "x" }`),
 				w.moved(from, "each", `for_each = toset(["a", "b"])`, `name = "/state/each/${each.key}"`, secure, `value = "`+each+`-${each.key}"`),
+				w.moved(from, "west", "count = 1", `name = "/state/west"`, `region = "eu-west-1"`, `value = "placeholder"`, block("lifecycle", "ignore_changes = all")),
 				w.moved(from, "v3", "count = 2", `name = "/state/v3/${count.index}"`, `type = "String"`, `value = "old"`),
 			}
 		}
@@ -141,6 +146,7 @@ func TestMoveFromAWS(t *testing.T) {
 		w.with(config("2", "new")...).apply()
 		w.holds("/state/wo", "another", 2)
 		equal(t, "a key that was never configured", w.holds("/state/each/a", "new-a", 2).Settings["key_id"], "alias/own")
+		equal(t, "the value under ignore_changes = all", west.Look("/state/west").Value, "live")
 		w.run("destroy")
 		w.lacks("/state/tagged")
 	})

@@ -91,9 +91,6 @@ func reviewParameter(s *subject, b block) {
 	if name, _ := b.constant("name"); strings.HasPrefix(name, "arn:") {
 		s.hold(b.argument("name"), "its name is an ARN. Give the part after `parameter`")
 	}
-	if b.sets("region") && b.ignores("region") {
-		s.hold(b.argument("region"), "ignore_changes would hide its region from holdfast. List only the other arguments there")
-	}
 	if kind, _ := b.constant("type"); kind != "SecureString" && b.sets("key_id") {
 		s.differs(b.argument("key_id"), "Unless the type is SecureString, the plan now refuses a key_id, which hashicorp/aws passed over. Make it null for other types.")
 	}

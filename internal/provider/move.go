@@ -48,6 +48,18 @@ func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 	}}}
 }
 
+// scopeIfNamed returns the region of a secret that is not in the provider's own. The configuration must then
+// name it, and under ignore_changes the plan takes it from state.
+func (r *secretResource) scopeIfNamed(ctx context.Context, address store.Address) object {
+	if r.kind.scopeRequired || r.run.pending[address.Kind] {
+		return nil
+	}
+	if usual, err := r.run.stores.Resolve(ctx, store.Address{Kind: address.Kind}); err == nil && usual.Scope == address.Scope {
+		return nil
+	}
+	return r.kind.imported(address.String(), address)
+}
+
 func (k *kind) inherit(req resource.MoveStateRequest) (inheritance, error) {
 	from := k.predecessor
 	// OpenTofu sends the provider's name without its namespace.

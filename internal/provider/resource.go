@@ -88,11 +88,12 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	r.kind.setIdentity(ctx, resp.Identity, prior.Record, diags) // which the framework demands even of a secret that is gone
-	if prior.Imported {
-		prior.DefaultTags = r.run.defaultTags // so that the plan shows only those that it lacks
-	}
 	bounded, cancel := stored.deadline(ctx, reading)
 	defer cancel()
+	if prior.Imported {
+		prior.DefaultTags = r.run.defaultTags // so that the plan shows only those that it lacks
+		stored = stored.with(r.scopeIfNamed(bounded, prior.Address))
+	}
 	var result lifecycle.Result
 	manager, err := r.run.manager(bounded, prior.Address)
 	if err == nil {
