@@ -55,8 +55,9 @@ var codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 func TestGuides(t *testing.T) {
 	t.Parallel()
 	for guide, patterns := range map[string][]string{
-		"install.md":    {`Installed holdfast.internal/holdfast/holdfast v0\.0\.`},
-		"dev-server.md": {`1 added`, `"Value": "hello"`, `"Account": "\d{12}"`},
+		"install.md":      {`Installed holdfast.internal/holdfast/holdfast v0\.0\.`},
+		"command-line.md": {`already has this value`, `(?m)^db/password +differs$`, `eu-west-1`},
+		"dev-server.md":   {`1 added`, `"Value": "hello"`, `"Account": "\d{12}"`},
 	} {
 		t.Run(guide, func(t *testing.T) {
 			t.Parallel()
@@ -79,7 +80,11 @@ func TestGuides(t *testing.T) {
 					t.Fatalf("no test runs this %q example:\n%s", language, code)
 				}
 			}
-			output := runShell(t, environ(t), []string{"-ec", script.String()}, patterns...)
+			shell := []string{"-ec", script.String()}
+			if guide == "command-line.md" { // which has its reader start this shell
+				shell = append([]string{"-c", `exec holdfast dev --memory -- sh "$@"`, "sh"}, shell...)
+			}
+			output := runShell(t, environ(t), shell, patterns...)
 			if strings.Contains(output, "holdfast: warning") {
 				t.Errorf("following the guide gives a warning:\n%s", output)
 			}

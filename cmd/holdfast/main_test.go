@@ -10,11 +10,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
 )
 
 // binDir holds the real executables: holdfast, a development build, and holdfast-release.
@@ -59,7 +61,7 @@ func environ(t testing.TB) []string {
 	)
 }
 
-var peers = map[string]testenv.Peer{"terraform": testenv.Terraform, "tofu": testenv.OpenTofu, "aws": testenv.AWSCLI}
+var peers = map[string]testenv.Peer{"terraform": testenv.Terraform, "tofu": testenv.OpenTofu, "aws": testenv.AWSCLI, "openssl": testenv.OpenSSL}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -74,6 +76,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TMPDIR", tmp)
 			env.Setenv("BIN", binDir)
 			env.Values[testKey{}] = t
+			env.Values[cloudKey{}] = sync.OnceValue(func() *cloud.Cloud { return cloud.Start(t) })
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -83,6 +86,8 @@ func TestScripts(t *testing.T) {
 					peers[name].Path(ts.Value(testKey{}).(testing.TB))
 				}
 			},
+			"cloud":  cloudCommand,
+			"status": statusCommand,
 			// expand FROM TO copies a file, replacing the environment variables in it.
 			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))

@@ -52,7 +52,19 @@ func comparisons() []comparison {
 			targets:  []target{nearFloor(2), atMostCalls(110)},
 		},
 		memory,
+		byHand("CLI: get", 1, get, awsGet, false, faster(10)),
+		byHand("CLI: export 1,000", 1000, export, awsExport, false, faster(2)),
+		byHand("CLI: export 1,000, under quotas", 1000, export, awsExport, true, target{"no slower", true, faster(1).met}),
 	}
+}
+
+func byHand(name string, n int, ours, theirs *action, quotas bool, t target) comparison {
+	of := func(a *action) scenario { return scenario{reads: set, n: n, action: a, quotas: quotas} }
+	return comparison{name: name, holdfast: of(ours), incumbent: of(theirs), targets: []target{t}}
+}
+
+func command(reads config, n int, line, prints string) scenario {
+	return scenario{reads: reads, n: n, action: &action{program: holdfastCLI, timed: line, prints: prints}}
 }
 
 func soloCases() []solo {
@@ -70,6 +82,12 @@ func soloCases() []solo {
 		{"Set of 1,000, write-only", scenario{config: writeOnlySet, n: 1000, action: plan, memory: true}},
 		{"Set of 10,000, plain", scenario{config: set, n: 10000, action: plan, memory: true}},
 		{"Set of 10,000, write-only", scenario{config: writeOnlySet, n: 10000, action: plan, memory: true}},
+		{"CLI: exec with 30", command(set, 30, "exec ssm:/bench -- printenv KEY_29", "value-29")},
+		{"CLI: ls 1,000", command(set, 1000, "ls ssm:/bench", "key-999")},
+		{"CLI: check 1,000", command(set, 1000, "check ssm:/bench", "0 findings in 1000")},
+		{"CLI: cp 1,000, dry run", command(set, 1000, "cp -r -n ssm:/bench ssm:/copy", "1000 to create")},
+		{"CLI: export 10,000", command(set, 10000, "export ssm:/bench", "value-9999")},
+		{"CLI: export 1,000 from Key Vault", command(vaultSet, 1000, "export keyvault:bench", "value-999")},
 	}
 }
 

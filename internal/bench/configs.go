@@ -37,6 +37,10 @@ const (
   values   = local.values
   tags     = local.tags
 }`
+	vaultSet = holdfastProvider + `resource "holdfast_secret_set" "s" {
+  location = "keyvault:bench"
+  values   = local.values
+}`
 	writeOnlySet = holdfastProvider + `resource "holdfast_secret_set" "s" {
   location  = "ssm:/bench"
   values_wo = local.values

@@ -27,11 +27,23 @@ type scenario struct {
 	memory    bool // also find the provider's peak
 }
 
+// sleeps reports whether the scenario spends minutes backing off.
+func (s scenario) sleeps() bool { return s.quotas && s.action.program == core }
+
 // action is the command to time. The others run without quotas or latency.
 type action struct {
 	seed, timed, undo string
-	prints            string // shows that the timed command did its work
+	prints            string  // shows that the timed command did its work
+	program           program // of the timed command
 }
+
+type program uint8
+
+const (
+	core program = iota
+	holdfastCLI
+	awsCLI
+)
 
 const (
 	applyCommand   = "apply -auto-approve"
@@ -44,6 +56,11 @@ var (
 	create   = &action{timed: applyCommand, undo: destroyCommand, prints: "to add, 0 to change, 0 to destroy"}
 	update   = &action{seed: applyCommand, timed: applyCommand + " -var first=changed", undo: applyCommand, prints: "0 added, 1 changed, 0 destroyed"}
 	destroy  = &action{seed: applyCommand, timed: destroyCommand, undo: applyCommand, prints: "Plan: 0 to add, 0 to change"}
+
+	get       = &action{program: holdfastCLI, timed: "get ssm:/bench/key-0", prints: "value-0"}
+	export    = &action{program: holdfastCLI, timed: "export ssm:/bench --format json", prints: "value-999"}
+	awsGet    = &action{program: awsCLI, timed: "ssm get-parameter --name /bench/key-0 --with-decryption --query Parameter.Value --output text", prints: "value-0"}
+	awsExport = &action{program: awsCLI, timed: "ssm get-parameters-by-path --path /bench --recursive --with-decryption", prints: "value-999"}
 )
 
 type result struct {
@@ -56,6 +73,7 @@ type result struct {
 // lab measures each scenario once.
 type lab struct {
 	dir, peers         string
+	holdfast           string
 	mirror, idleMirror string
 	path               string // for PATH
 	results            map[scenario]result

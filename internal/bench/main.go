@@ -24,7 +24,8 @@ Parameters are SecureString with two tags. Unless a case says otherwise, it is a
 checked to be empty. A time is the wall time of the whole command: the median of 3 under %v, otherwise one run.
 Calls include throttled ones. Memory is the provider process's own peak (VmHWM), sampled in a separate run.
 The incumbent is hashicorp/aws, with one resource for each parameter and its credential and account checks off.
-Its runs under quotas mostly sleep, so they overlap each other, on separate servers, and nothing else.
+For the command line it is the AWS CLI.
+The provider's runs under quotas mostly sleep, so they overlap each other, on separate servers, and nothing else.
 The floor is as many terraform_data resources, or for a set one that holds the same map.
 `
 
@@ -63,6 +64,9 @@ func run() error {
 	}
 	defer os.RemoveAll(dir)
 	l := &lab{dir: dir, peers: peers, mirror: filepath.Join(dir, "mirror"), idleMirror: filepath.Join(dir, "idle"), path: os.Getenv("PATH"), results: map[scenario]result{}}
+	if l.holdfast, err = filepath.Abs(*binary); err != nil {
+		return err
+	}
 	for mirror, executable := range map[string]string{l.mirror: *binary, l.idleMirror: "bin/idle"} {
 		if _, err := install.Mirror(mirror).Install(executable, ""); err != nil {
 			return err

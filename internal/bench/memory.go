@@ -22,10 +22,10 @@ func (s *stack) peakMemory(ctx context.Context) (kib int, err error) {
 	s.simulate()
 	watch, stop := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
-	err = s.run(ctx, s.action.timed, s.action.prints, func(core int) {
+	err = s.run(ctx, s.action, func(pid int) {
 		watcher.Go(func() {
 			for ; watch.Err() == nil; time.Sleep(time.Millisecond) {
-				kib = max(kib, peakOfProviders(core))
+				kib = max(kib, peakOfProviders(pid))
 			}
 		})
 	})

@@ -16,14 +16,14 @@ const absent = "-"
 func printComparisons(ctx context.Context, l *lab, rows []comparison) error {
 	var sleepers []scenario
 	for _, row := range slices.Backward(rows) { // the longest is last, and should start first
-		if row.incumbent.quotas {
+		if row.incumbent.sleeps() {
 			sleepers = append(sleepers, row.incumbent)
 		}
 	}
 	header := []string{"Holdfast", "Incumbent", "Ratio", "Floor", "Holdfast's calls", "Incumbent's calls", "Target", "Result"}
 	return printTable(ctx, header, rows, func(row comparison) (string, []string, error) {
 		o := outcome{holdfast: l.result(ctx, row.holdfast), floor: l.result(ctx, row.floor)}
-		if row.incumbent.quotas {
+		if row.incumbent.sleeps() {
 			l.measure(ctx, sleepers...)
 		}
 		o.incumbent = l.result(ctx, row.incumbent)

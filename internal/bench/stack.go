@@ -19,16 +19,18 @@ import (
 // stack is a scenario's own folder, home, environment and server.
 type stack struct {
 	scenario
-	core, dir string
-	env       []string
-	server    *devserver.Server
+	programs map[program]string
+	dir      string
+	env      []string
+	server   *devserver.Server
 }
 
 // seed makes a stack that is ready for its timed command. The caller closes its server.
 func (l *lab) seed(ctx context.Context, sc scenario) (_ *stack, err error) {
-	s := &stack{scenario: sc, core: filepath.Join(l.peers, "main", "bin", "terraform")}
+	bin := filepath.Join(l.peers, "main", "bin")
+	s := &stack{scenario: sc, programs: map[program]string{core: filepath.Join(bin, "terraform"), holdfastCLI: l.holdfast, awsCLI: filepath.Join(bin, "aws")}}
 	if s.openTofu {
-		s.core = filepath.Join(l.peers, "main", "bin", "tofu")
+		s.programs[core] = filepath.Join(bin, "tofu")
 	}
 	mirror := l.mirror
 	switch s.config {
@@ -86,7 +88,7 @@ func (s *stack) prepare(ctx context.Context, line string) error {
 		return nil
 	}
 	s.server.Simulate(false, 0)
-	return s.run(ctx, line, "", nil)
+	return s.run(ctx, &action{timed: line}, nil)
 }
 
 // simulate turns on the scenario's conditions, with full quotas.
@@ -101,7 +103,7 @@ func (s *stack) simulate() {
 func (s *stack) timeOnce(ctx context.Context) result {
 	s.simulate()
 	calls, throttled, start := total(s.server.Calls()), total(s.server.Throttled()), time.Now()
-	err := s.run(ctx, s.action.timed, s.action.prints, nil)
+	err := s.run(ctx, s.action, nil)
 	return result{took: time.Since(start), calls: total(s.server.Calls()) - calls, throttled: total(s.server.Throttled()) - throttled, err: err}
 }
 
@@ -112,10 +114,11 @@ func total(counts map[string]int) (sum int) {
 	return sum
 }
 
-// run runs one of core's commands, which must succeed and print want. It tells started, if set, the process's ID.
-func (s *stack) run(ctx context.Context, line, want string, started func(pid int)) error {
+// run runs an action's timed command, which must succeed and print what it should. It tells started, if set, the process's ID.
+func (s *stack) run(ctx context.Context, a *action, started func(pid int)) error {
+	executable, line, want := s.programs[a.program], a.timed, a.prints
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, s.core, strings.Fields(line)...)
+	cmd := exec.CommandContext(ctx, executable, strings.Fields(line)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, s.env, &output, &output
 	// An interrupt lets core stop its provider.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
@@ -131,7 +134,7 @@ func (s *stack) run(ctx context.Context, line, want string, started func(pid int
 	}
 	if err != nil {
 		const tail = 2000
-		return fmt.Errorf("%s %s: %w\n%s", filepath.Base(s.core), line, err, output.Bytes()[max(0, output.Len()-tail):])
+		return fmt.Errorf("%s %s: %w\n%s", filepath.Base(executable), line, err, output.Bytes()[max(0, output.Len()-tail):])
 	}
 	return nil
 }

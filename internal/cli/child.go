@@ -28,12 +28,7 @@ func runChild(command, environ []string, signals <-chan os.Signal) error {
 		return exitStatus(statusSignalled + (<-signals).(syscall.Signal))
 	}
 	if err := child.Start(); err != nil {
-		report(os.Stderr, withHint(fmt.Errorf("cannot run the command: %w", err),
-			"give a program and its arguments as separate words; for a shell line, use -- sh -c '...'"))
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return exitStatus(statusNotFound)
-		}
-		return exitStatus(statusCannotRun)
+		return cannotRun(err)
 	}
 	done := make(chan error, 1)
 	go func() { done <- child.Wait() }()
@@ -52,4 +47,14 @@ func runChild(command, environ []string, signals <-chan os.Signal) error {
 			return exitStatus(exit.ExitCode())
 		}
 	}
+}
+
+// cannotRun reports a command that did not start, and returns the status that a shell would.
+func cannotRun(err error) error {
+	report(os.Stderr, withHint(fmt.Errorf("cannot run the command: %w", err),
+		"give a program and its arguments as separate words; for a shell line, use -- sh -c '...'"))
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return exitStatus(statusNotFound)
+	}
+	return exitStatus(statusCannotRun)
 }

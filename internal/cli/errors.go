@@ -4,14 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
-	"unicode"
 )
 
 const (
 	statusFailure = 1
 	statusUsage   = 2
+	// statusFinding is that of a diff or a check that worked, and found something.
+	statusFinding = 3
 )
 
 // exitStatus ends the program with that status, and no message.
@@ -29,40 +30,52 @@ func (h hinted) Unwrap() error { return h.error }
 
 func withHint(err error, hint string) error { return hinted{err, hint} }
 
-// splitHint takes the hint from an error of the stores or the lifecycle, where it follows the first line.
-func splitHint(err error) error {
-	if err == nil {
-		return nil
+// domainError is an error from the layers below. It may join several, and the hint of each follows its first line.
+type domainError struct{ error }
+
+func (e domainError) Unwrap() error { return e.error }
+
+// report prints each error as one line, and then its hint.
+func report(w io.Writer, err error) {
+	var hints []string
+	if h, ok := errors.AsType[hinted](err); ok {
+		hints = append(hints, h.hint)
 	}
-	text, hint, found := strings.Cut(err.Error(), "\n")
-	if !found {
-		return err
+	lines := []string{err.Error()}
+	if errors.As(err, new(domainError)) {
+		lines = nil
+		for _, each := range joinedIn(err) {
+			line, hint, hinted := strings.Cut(each.Error(), "\n")
+			if hint = printable(strings.ReplaceAll(hint, "\n", ". ")); hinted && !slices.Contains(hints, hint) {
+				hints = append(hints, hint)
+			}
+			lines = append(lines, line)
+		}
 	}
-	return withHint(errors.New(text), printable(strings.ReplaceAll(hint, "\n", ". ")))
+	for _, line := range lines {
+		fmt.Fprintln(w, "holdfast:", printable(line))
+	}
+	for _, hint := range hints {
+		fmt.Fprintln(w, "hint:", hint)
+	}
 }
 
-// report prints an error as one line, and then its hint.
-func report(w io.Writer, err error) {
-	fmt.Fprintln(w, "holdfast:", printable(err.Error()))
-	if h, ok := errors.AsType[hinted](err); ok {
-		fmt.Fprintln(w, "hint:", h.hint)
+func joinedIn(err error) (each []error) {
+	switch wrapper := err.(type) { //nolint:errorlint // only the wrappers that add no text of their own
+	case domainError:
+		return joinedIn(wrapper.error)
+	case hinted:
+		return joinedIn(wrapper.error)
+	case interface{ Unwrap() []error }:
+		for _, one := range wrapper.Unwrap() {
+			each = append(each, joinedIn(one)...)
+		}
+		return each
 	}
+	return []error{err}
 }
 
 // warn reports a problem that does not stop the command.
 func warn(w io.Writer, err error) {
 	report(w, fmt.Errorf("warning: %w", err))
-}
-
-// printable escapes control characters, so that outside text cannot drive the terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

@@ -27,7 +27,7 @@ what it could not translate, and what will behave differently.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			migration, err := migrate.Plan(args[0])
 			if err != nil {
-				return splitHint(err)
+				return domainError{err}
 			}
 			if write {
 				err = migration.Write()
@@ -35,7 +35,7 @@ what it could not translate, and what will behave differently.`,
 				err = printDiff(cmd.OutOrStdout(), migration.Changes)
 			}
 			if err != nil {
-				return splitHint(err)
+				return domainError{err}
 			}
 			printNotes(cmd.ErrOrStderr(), migration.Notes, write)
 			fmt.Fprintln(cmd.ErrOrStderr(), summary(migration, write))
@@ -92,11 +92,4 @@ func summary(m *migrate.Migration, written bool) string {
 		return fmt.Sprintf("Translated %s, and changed %s. Next, run init and plan.", count(m.Translated, "block"), count(len(m.Changes), "file"))
 	}
 	return fmt.Sprintf("This would translate %s, and change %s. Add --write to do it.", count(m.Translated, "block"), count(len(m.Changes), "file"))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -10,19 +10,43 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Run carries out a command line and returns the exit status. version is empty in a development build.
-func Run(version string, args []string) int {
+// The headings under which help lists the commands.
+const (
+	secretsGroup   = "secrets"
+	terraformGroup = "terraform"
+)
+
+// Root returns the tree of commands. version is empty in a development build.
+func Root(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "holdfast",
-		Short: "Manage secrets from Terraform and OpenTofu without losing, clobbering or leaking them",
-		Example: `  holdfast install                 # let init find the provider
+		Short: "Manage secrets from Terraform, OpenTofu and the shell without losing, clobbering or leaking them",
+		Long: `Manage secrets from Terraform, OpenTofu and the shell without losing, clobbering or leaking them.
+
+An ADDRESS is one secret:  ssm:/app/prod/db   keyvault:my-vault/db   an ARN or a secret's URL
+A LOCATION is many:        ssm:/app/prod      keyvault:my-vault      keyvault:my-vault/app-
+Options go at the end:     'ssm:/app/prod/db?region=eu-west-1&profile=prod&version=3'`,
+		Example: `  holdfast get ssm:/app/prod/db
+  holdfast install                 # let init find the provider
   holdfast dev -- terraform apply  # apply against local stores, with no cloud account`,
 		Version:            cmp.Or(version, "development"),
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true,
 	}
-	root.AddCommand(devCommand(version), holdersCommand(), installCommand(version), migrateCommand())
+	root.AddGroup(&cobra.Group{ID: secretsGroup, Title: "Secrets:"}, &cobra.Group{ID: terraformGroup, Title: "Terraform and OpenTofu:"})
+	root.AddCommand(getCommand(), putCommand(), lsCommand(), historyCommand(), rollbackCommand(), rmCommand(), cpCommand(),
+		execCommand(), exportCommand(), importCommand(), diffCommand(), checkCommand(), holdersCommand())
+	for _, cmd := range []*cobra.Command{devCommand(version), installCommand(version), migrateCommand()} {
+		cmd.GroupID = terraformGroup
+		root.AddCommand(cmd)
+	}
+	return root
+}
+
+// Run carries out a command line and returns the exit status.
+func Run(version string, args []string) int {
+	root := Root(version)
 	root.SetArgs(args)
 
 	// Cobra has checked the flags and arguments by the time it calls this hook, except for flag groups.

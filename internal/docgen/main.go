@@ -1,4 +1,4 @@
-// Docgen writes the reference pages under docs, from the provider's schemas and the examples.
+// Docgen writes the reference pages under docs, from the provider's schemas, the examples and the commands' help.
 // Run it from the top of the checkout, as `make docs` does.
 package main
 
@@ -29,7 +29,7 @@ func generate() error {
 	if err != nil {
 		return err
 	}
-	errs := []error{writePage("docs/index.md", "Holdfast provider", "examples/provider", schemas.Provider.Block)}
+	errs := []error{writePage("docs/index.md", "Holdfast provider", "examples/provider", schemas.Provider.Block), writeCommands("docs/guides/commands.md")}
 	for _, section := range []struct {
 		folder, noun string
 		schemas      map[string]*tfprotov6.Schema

@@ -170,9 +170,9 @@ func (v vault) Recover(context.Context, string) (secret store.Secret, err error)
 	return secret, err
 }
 
-func (v vault) Versions(context.Context, string) (versions []store.Secret, err error) {
-	_, err = v.call(func() store.Secret {
-		for _, version := range v.versions {
+func (f *fake) Versions(context.Context, string) (versions []store.Secret, err error) {
+	_, err = f.call(func() store.Secret {
+		for _, version := range f.versions {
 			version.Value = store.Value{}
 			versions = append(versions, clone(version))
 		}

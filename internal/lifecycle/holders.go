@@ -41,6 +41,14 @@ func (h Holders) promote() {
 	}
 }
 
+// CheckTag refuses a tag that the store would, or that would pass for a mark.
+func CheckTag(rules *store.Rules, key, value string) error {
+	if strings.HasPrefix(strings.ToLower(key), MarkPrefix) {
+		return fmt.Errorf("keys that begin with %s are holdfast's own", MarkPrefix)
+	}
+	return rules.CheckTag(key, value)
+}
+
 // MarksIn returns the holders that these tags mark.
 func MarksIn(tags store.Tags) Holders {
 	holders := Holders{}
@@ -72,11 +80,10 @@ func withMarks(tags store.Tags, holders Holders) store.Tags {
 // the newest version that has any.
 func (m Manager) holders(ctx context.Context, current store.Secret) (Holders, error) {
 	holders := MarksIn(current.Tags)
-	tagger, perVersion := m.Store.(store.VersionTagger)
-	if len(holders) > 0 || !perVersion {
+	if len(holders) > 0 || !m.Rules.TagsPerVersion {
 		return holders, nil
 	}
-	versions, err := tagger.Versions(ctx, current.Name)
+	versions, err := m.Store.Versions(ctx, current.Name)
 	if err != nil {
 		return nil, fmt.Errorf("the current version of %s has no holder marks, and older ones cannot be checked for them: %w", m.Address, err)
 	}
@@ -108,11 +115,10 @@ func (m Manager) setHolders(ctx context.Context, current store.Secret, holders H
 // forget takes a holder that has gone off the older versions, where holders would find it again.
 // When it was the last, the marks of all who went before it go too.
 func (m Manager) forget(ctx context.Context, current store.Secret, remaining Holders) error {
-	tagger, perVersion := m.Store.(store.VersionTagger)
-	if !perVersion {
+	if !m.Rules.TagsPerVersion {
 		return nil
 	}
-	versions, err := tagger.Versions(ctx, m.Address.Name)
+	versions, err := m.Store.Versions(ctx, m.Address.Name)
 	if err != nil {
 		return err
 	}

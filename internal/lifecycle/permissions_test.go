@@ -206,6 +206,42 @@ var features = map[string]func(*trial) error{
 		labeler := r.Store.(store.Labeler)
 		return errors.Join(labeler.Label(r.ctx, r.Address.Name, "live", "1"), labeler.Unlabel(r.ctx, r.Address.Name, "live", "1"))
 	},
+	"`put`, `import`, `rollback`, and `cp` at its target": func(r *trial) error {
+		r.restrict()
+		put := lifecycle.Put{Value: store.NewValue("new")}
+		for _, m := range []lifecycle.Manager{r.Manager, r.newcomer("-new").Manager} {
+			effect, _, err := m.PlanPut(r.ctx, put)
+			if err == nil {
+				_, err = m.Put(r.ctx, put, effect)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	},
+	"`ls`": func(r *trial) error {
+		r.restrict()
+		_, _, err := r.set.Contents(r.ctx, store.WithAttrs)
+		return err
+	},
+	"`check`": func(r *trial) error {
+		r.restrict()
+		_, _, err := r.set.Audit(r.ctx, store.Day)
+		return err
+	},
+	"`history`": func(r *trial) error {
+		r.restrict()
+		_, err := r.History(r.ctx, false)
+		return err
+	},
+	"`rm`": func(r *trial) error {
+		m := r.newcomer("-theirs")
+		r.other.Put(m.Address.Name, "theirs")
+		r.restrict()
+		_, err := m.Remove(r.ctx, lifecycle.Removal{})
+		return err
+	},
 	"Release a holder": func(r *trial) error {
 		r.restrict()
 		_, err := r.Release(r.ctx, r.state.Holder)

@@ -30,6 +30,8 @@ type Set struct {
 	Manager
 	// Timeout applies to each key, so that it need not grow with the set.
 	Timeout time.Duration
+	// Progress, if set, is told as each key of a step is done.
+	Progress func(done, total int)
 }
 
 // SetSpec is what a configuration asks of a set.
@@ -88,6 +90,7 @@ type keyNotice struct {
 func (s Set) each(ctx context.Context, t *tally, keys []string, do func(context.Context, string) (keep func(), _ []Notice, _ error)) {
 	var group errgroup.Group
 	var failed atomic.Bool
+	done := 0
 	group.SetLimit(workers)
 	for _, key := range slices.Sorted(slices.Values(keys)) {
 		group.Go(func() error {
@@ -101,6 +104,9 @@ func (s Set) each(ctx context.Context, t *tally, keys []string, do func(context.
 			defer t.Unlock()
 			if keep != nil {
 				keep()
+			}
+			if done++; s.Progress != nil {
+				s.Progress(done, len(keys))
 			}
 			for _, notice := range notices {
 				if t.notices == nil {
@@ -172,74 +178,4 @@ func (s Set) Refresh(ctx context.Context, prior SetState, prune Prune) (SetState
 	var err error
 	state.Unlisted, err = s.Unlisted(ctx, prune, keysOf(prior.Members))
 	return state, found, err
-}
-
-// Values returns every value under the location that can be read, by key. With pinned versions it returns
-// exactly those instead.
-func (s Set) Values(ctx context.Context, pinned map[string]string) (map[string]store.Secret, []Notice, error) {
-	keys, listed := keysOf(pinned), map[string]store.Secret{}
-	if pinned == nil {
-		var err error
-		if listed, err = s.list(ctx, store.WithValue); err != nil {
-			return nil, nil, err
-		}
-		keys = keysOf(listed)
-	}
-	secrets := map[string]store.Secret{}
-	var t tally
-	s.each(ctx, &t, keys, func(ctx context.Context, key string) (func(), []Notice, error) {
-		m, secret := s.member(key), listed[key]
-		notices, query := m.readNotices(secret), store.Query{Name: m.Address.Name, Parts: store.WithValue}
-		var err error
-		switch {
-		case pinned != nil:
-			// The current version is nearly always the one, and can be read in a batch.
-			if secret, notices, err = m.Get(ctx, query); err != nil || secret.Version != pinned[key] {
-				query.Version = pinned[key]
-				secret, notices, err = m.Get(ctx, query)
-			}
-		case secret.Attrs.Disabled():
-			return nil, []Notice{m.notice("is disabled", "Its value cannot be read, so it is left out.")}, nil
-		case !secret.Value.Present():
-			if secret, notices, err = m.Get(ctx, query); errors.Is(err, store.ErrNotFound) {
-				return nil, nil, nil
-			}
-		}
-		return func() { secrets[key] = secret }, notices, err
-	})
-	notices, err := s.report(&t)
-	return secrets, notices, err
-}
-
-// Importable returns where each secret under the location is, by name. It reads no value, and leaves out
-// what the store maintains itself.
-func (s Set) Importable(ctx context.Context) ([]Record, error) {
-	listed, err := s.list(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
-	place, err := s.Place(ctx)
-	var records []Record
-	for _, key := range slices.Sorted(maps.Keys(listed)) {
-		if address := s.Address; !listed[key].Managed {
-			address.Name = listed[key].Name
-			records = append(records, Record{Address: address, Place: place})
-		}
-	}
-	return records, err
-}
-
-func (s Set) list(ctx context.Context, parts store.Parts) (map[string]store.Secret, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
-	secrets, err := s.Store.List(ctx, s.Address.Name, parts)
-	listed := make(map[string]store.Secret, len(secrets))
-	for _, secret := range secrets {
-		if key := store.Location(s.Address).Key(secret.Name); key != "" {
-			listed[key] = secret
-		}
-	}
-	return listed, err
 }

@@ -81,11 +81,7 @@ func (k *kind) checkScope(config object) error {
 func (k *kind) checkTags(argument string, tags store.Tags) error {
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		err := k.rules.CheckTag(key, strings.TrimPrefix(tags[key], store.Unknown))
-		if strings.HasPrefix(strings.ToLower(key), lifecycle.MarkPrefix) {
-			err = fmt.Errorf("keys that begin with %s are holdfast's own", lifecycle.MarkPrefix)
-		}
-		if err != nil {
+		if err := lifecycle.CheckTag(k.rules, key, strings.TrimPrefix(tags[key], store.Unknown)); err != nil {
 			problems = append(problems, fmt.Errorf("the tag %q in %s is not allowed: %w", key, argument, err))
 		}
 	}

@@ -19,6 +19,9 @@ const (
 	KeyVault Kind = "keyvault"
 )
 
+// Kinds lists them.
+var Kinds = []Kind{SSM, KeyVault}
+
 // Address locates a secret.
 type Address struct {
 	Kind  Kind   `json:"kind"`

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -12,11 +13,25 @@ type Location Address
 // ParseLocation reads "ssm:/app/prod", which is a subtree, "keyvault:my-vault/app-", which is the names
 // with that prefix, or "keyvault:my-vault".
 func ParseLocation(text string) (Location, error) {
+	location, profile, err := ParseLocationAndProfile(text)
+	if profile != "" {
+		return Location{}, fmt.Errorf("%q is not a location: it takes no profile\nChoose a provider alias that has it", text)
+	}
+	return location, err
+}
+
+var vaultURL = regexp.MustCompile(`^(?i:https)://([^/?#@]+?)(?::443)?/?$`)
+
+// ParseLocationAndProfile is ParseLocation for a caller that chooses its own credentials.
+func ParseLocationAndProfile(text string) (_ Location, profile string, _ error) {
+	if match := vaultURL.FindStringSubmatch(text); match != nil {
+		return Location{Kind: KeyVault, Scope: match[1]}, "", nil
+	}
 	reference, err := parseScheme(text)
 	switch {
 	case err != nil:
-	case reference.Profile != "" || reference.Version != "":
-		err = errors.New("it takes no profile or version")
+	case reference.Version != "":
+		err = errors.New("it takes no version")
 	case reference.Kind == SSM && !strings.HasPrefix(reference.Name, "/"):
 		err = errors.New("its path must begin with a slash")
 	case reference.Kind == SSM:
@@ -25,9 +40,9 @@ func ParseLocation(text string) (Location, error) {
 		err = errors.New("it names no vault")
 	}
 	if err != nil {
-		return Location{}, fmt.Errorf("%q is not a location: %w\nWrite it like ssm:/app/prod, keyvault:my-vault or keyvault:my-vault/app-", text, err)
+		return Location{}, "", fmt.Errorf("%q is not a location: %w\nWrite it like ssm:/app/prod, keyvault:my-vault or keyvault:my-vault/app-", text, err)
 	}
-	return Location(reference.Address), nil
+	return Location(reference.Address), reference.Profile, nil
 }
 
 func (l Location) String() string { return Address(l).String() }

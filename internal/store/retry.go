@@ -32,7 +32,7 @@ func (e endedError) Error() string {
 	if e.interrupted {
 		return fmt.Sprintf("interrupted: %v", e.cause)
 	}
-	return fmt.Sprintf("timed out: %v\nRun it again, or allow more time in `timeouts`", e.cause)
+	return fmt.Sprintf("timed out: %v\nRun it again, or with a longer timeout", e.cause)
 }
 
 // Temporary marks an error that Retry waits out.

@@ -24,7 +24,10 @@ type Rules struct {
 	CheckDraft func(Draft) []error
 
 	MaxTags int
-	Fields  map[Attr]Field
+	// TagsPerVersion says that tags belong to a version, so that another writer can drop them. Edit must
+	// then accept any version.
+	TagsPerVersion bool
+	Fields         map[Attr]Field
 	// Encryption is nil where the store encrypts every value.
 	Encryption *Encryption
 }
@@ -46,7 +49,9 @@ type Field struct {
 	// Permanent settings can be changed but have no cleared state to return to.
 	Permanent bool
 	// Deletes says that the setting is a time at which the store deletes the secret.
-	Deletes    bool
+	Deletes bool
+	// Local settings are left behind by a copy to another store, region or account.
+	Local      bool
 	Versioning Versioning
 }
 

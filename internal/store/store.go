@@ -24,6 +24,9 @@ type Store interface {
 	// and tags, even when asked for them.
 	List(ctx context.Context, prefix string, parts Parts) ([]Secret, error)
 
+	// Versions lists every version that the store keeps, newest first, without values.
+	Versions(ctx context.Context, name string) ([]Secret, error)
+
 	// Create makes a secret. It must leave a taken name untouched, and return ErrExists, or
 	// ErrDeleted for a name that a recoverable secret holds.
 	Create(ctx context.Context, name string, value Value, metadata Metadata) (Secret, error)
@@ -47,12 +50,6 @@ type Recycler interface {
 	// Purge deletes a secret for good. Where the store forbids that, it must delete the secret
 	// recoverably and return ErrProtected.
 	Purge(ctx context.Context, current Secret) error
-}
-
-// VersionTagger is a store whose tags belong to a version, so that another writer can drop them.
-type VersionTagger interface {
-	// Versions lists every version's metadata, newest first. Edit accepts any of them.
-	Versions(ctx context.Context, name string) ([]Secret, error)
 }
 
 // Labeler is a store that can name versions. Read follows a label.
@@ -101,6 +98,8 @@ const (
 	WithTags
 	// WithStoredValue asks for the value without decrypting it, where a store can return ciphertext.
 	WithStoredValue
+	// Hurried lets a long List also use an index that has a low quota, and may lag behind the latest writes.
+	Hurried
 )
 
 // Has reports whether any of part is in the set.
@@ -116,6 +115,10 @@ type Secret struct {
 	Managed bool   // the service maintains it for something else, such as a certificate
 	Partial bool   // its metadata is only what the query expected
 	Value   Value  // absent unless asked for, and while the secret is disabled
+
+	// Labels and Author are known, if at all, from Versions.
+	Labels []string
+	Author string
 }
 
 // Metadata is what can be said of a secret without revealing it.

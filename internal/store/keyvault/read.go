@@ -65,7 +65,7 @@ func (s *Store) get(ctx context.Context, name, version string) (store.Secret, er
 	return s.secret(name, response.Secret), err
 }
 
-// Versions implements store.VersionTagger.
+// Versions implements store.Store.
 func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, error) {
 	pager := s.client.NewListSecretPropertiesVersionsPager(name, nil)
 	versions, err := s.pages(ctx, name, pager.More, func() ([]*azsecrets.SecretProperties, error) {

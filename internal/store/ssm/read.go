@@ -117,26 +117,6 @@ func secretOf(name string, parameter types.Parameter, parts store.Parts) store.S
 	return secret
 }
 
-// List implements store.Store, for a prefix that is a path.
-func (s *Store) List(ctx context.Context, prefix string, parts store.Parts) ([]store.Secret, error) {
-	var secrets []store.Secret
-	path := cmp.Or(strings.TrimSuffix(prefix, "/"), "/")
-	input := &awsssm.GetParametersByPathInput{Path: &path, Recursive: new(true), WithDecryption: new(parts.Has(store.WithValue)), MaxResults: aws.Int32(namesPerCall)}
-	for more := true; more; more = aws.ToString(input.NextToken) != "" {
-		page, err := send(ctx, s.request("ssm:GetParametersByPath", path), s.ssm.GetParametersByPath, input)
-		if err != nil {
-			return nil, err
-		}
-		for _, parameter := range page.Parameters {
-			if name := aws.ToString(parameter.Name); path == "/" || strings.HasPrefix(name, prefix) {
-				secrets = append(secrets, secretOf(name, parameter, parts))
-			}
-		}
-		input.NextToken = page.NextToken
-	}
-	return secrets, nil
-}
-
 // describe returns the settings of the version just read. They come from an index that lags writes,
 // so any other answer is a temporary error.
 func (s *Store) describe(ctx context.Context, secret store.Secret) (store.Attrs, error) {

@@ -67,12 +67,12 @@ var Rules = &store.Rules{
 		Type:                 {Versioning: store.VersionAlways, Parse: store.OneOf(types.ParameterType("").Values()...), Permanent: true},
 		Tier:                 {Versioning: store.VersionAlways, Parse: store.OneOf(standard, advanced, intelligent), Permanent: true, Wildcard: intelligent},
 		DataType:             {Versioning: store.VersionAlways, Parse: store.OneOf(dataTypes...), Default: "text"},
-		KeyID:                {Versioning: store.VersionAlways, Parse: store.Text(256), Default: defaultKey},
+		KeyID:                {Versioning: store.VersionAlways, Parse: store.Text(256), Default: defaultKey, Local: true},
 		AllowedPattern:       {Versioning: store.VersionAlways, Parse: store.Text(1024)},
 		store.Description:    {Versioning: store.VersionAlways, Parse: parseDescription},
-		DeleteAt:             {Versioning: store.VersionAlways, Parse: store.Time, Deletes: true},
-		NotifyBefore:         {Versioning: store.VersionAlways, Parse: parseNotice},
-		NotifyUnchangedAfter: {Versioning: store.VersionAlways, Parse: parseNotice},
+		DeleteAt:             {Versioning: store.VersionAlways, Parse: store.Time, Deletes: true, Local: true},
+		NotifyBefore:         {Versioning: store.VersionAlways, Parse: parseNotice, Local: true},
+		NotifyUnchangedAfter: {Versioning: store.VersionAlways, Parse: parseNotice, Local: true},
 	},
 }
 

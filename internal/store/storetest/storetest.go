@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -49,7 +50,7 @@ func Run(t *testing.T, target Target) {
 	if _, ok := target.Store.(store.Recycler); ok {
 		tests["recover"], tests["purge"] = recoverDeleted, purge
 	}
-	if _, ok := target.Store.(store.VersionTagger); ok {
+	if target.Rules.TagsPerVersion {
 		tests["tags of old versions"] = oldTags
 	}
 	if _, ok := target.Store.(store.Labeler); ok {
@@ -128,6 +129,9 @@ func (s secret) remove() {
 func missing(s secret) {
 	_, err := s.tryRead()
 	s.fails(err, store.ErrNotFound)
+	if versions, err := s.Store.Versions(s.ctx, s.name); len(versions) > 0 || err != nil && !errors.Is(err, store.ErrNotFound) {
+		s.Errorf("it has the versions %v, %v", versions, err)
+	}
 	s.fails(s.Store.Delete(s.ctx, store.Secret{Name: s.name}), nil)
 }
 
@@ -161,6 +165,12 @@ func versions(s secret) {
 	old := s.must(s.Store.Read(s.ctx, store.Query{Name: s.name, Version: first.Version, Parts: store.WithValue}))
 	if first.Version == second.Version || old.Value.Reveal() != "first" {
 		s.Errorf("version %s holds %q beside version %s", first.Version, old.Value.Reveal(), second.Version)
+	}
+	listed, err := s.Store.Versions(s.ctx, s.name)
+	s.fails(err, nil)
+	if len(listed) != 2 || listed[0].Created.Before(listed[1].Created) || listed[0].Value.Present() ||
+		!slices.ContainsFunc(listed, func(v store.Secret) bool { return v.Version == first.Version }) {
+		s.Errorf("the versions are %+v", listed)
 	}
 }
 
@@ -241,7 +251,7 @@ func oldTags(s secret) {
 	first := s.must(s.tryCreate("first", store.Tags{"on": "first"}))
 	second := s.must(s.Store.Write(s.ctx, first, store.NewValue("second"), store.Metadata{Attrs: first.Attrs}))
 	s.must(s.Store.Edit(s.ctx, first, store.Metadata{Attrs: first.Attrs, Tags: store.Tags{"on": "edited"}}))
-	listed, err := s.Store.(store.VersionTagger).Versions(s.ctx, s.name)
+	listed, err := s.Store.Versions(s.ctx, s.name)
 	s.fails(err, nil)
 	got := map[string]string{}
 	for _, version := range listed {
@@ -303,14 +313,16 @@ func list(s secret) {
 	for _, child := range s.children(12) {
 		want[child.Name] = true
 	}
-	listed, err := s.Store.List(s.ctx, s.name+s.Separator, 0)
-	s.fails(err, nil)
-	got := map[string]bool{}
-	for _, secret := range listed {
-		got[secret.Name] = true
-	}
-	if !maps.Equal(got, want) {
-		s.Errorf("got %v, want %v", got, want)
+	for _, parts := range []store.Parts{0, store.WithAttrs, store.WithValue | store.Hurried} {
+		listed, err := s.Store.List(s.ctx, s.name+s.Separator, parts)
+		s.fails(err, nil)
+		got := map[string]bool{}
+		for _, secret := range listed {
+			got[secret.Name] = true
+		}
+		if !maps.Equal(got, want) {
+			s.Errorf("with parts %b got %v, want %v", parts, got, want)
+		}
 	}
 }
 

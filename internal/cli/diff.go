@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// difference is a key that two locations do not have alike.
+type difference struct {
+	Key    string  `json:"key"`
+	Status status  `json:"status"`
+	First  *string `json:"first,omitempty"`
+	Second *string `json:"second,omitempty"`
+}
+
+type status string
+
+const (
+	onlyFirst  status = "only-first"
+	onlySecond status = "only-second"
+	differs    status = "differs"
+)
+
+func diffCommand() *cobra.Command {
+	var out listing[difference]
+	var withValues bool
+	cmd := storeCommand(&cobra.Command{
+		Use:   "diff LOCATION LOCATION",
+		Short: "Compare the keys and values under two locations",
+		Long: `Compare the keys and values under two locations, in any stores. The exit status is 0 if they are the same,
+and 3 if they differ.`,
+		Example: `  holdfast diff ssm:/app/prod ssm:/app/staging`,
+		Args:    arguments("LOCATION", "LOCATION"),
+	}, func(s *session, args []string) error {
+		sets, values, err := s.values(args, 0)
+		if err != nil {
+			return err
+		}
+		if len(values[0])+len(values[1]) == 0 {
+			return errors.Join(emptyLocation(sets[0]), emptyLocation(sets[1]))
+		}
+		found := differences(values[0], inSpellingOf(values[0], values[1], sets), withValues)
+		err = out.print(s, found, []string{"KEY", "STATUS", "FIRST", "SECOND"}, func(d difference) []string {
+			return []string{d.Key, string(d.Status), valueCell(d.First), valueCell(d.Second)}
+		})
+		if err == nil && len(found) > 0 {
+			return exitStatus(statusFinding)
+		}
+		return err
+	})
+	out.addFlag(cmd)
+	cmd.Flags().BoolVar(&withValues, "values", false, "show the values that differ")
+	return cmd
+}
+
+// inSpellingOf respells the second's keys as the first has them, where either store takes the two for one.
+func inSpellingOf(first, second map[string]store.Value, sets []lifecycle.Set) map[string]store.Value {
+	canonical := func(key string) string { return sets[0].Rules.Canonical(sets[1].Rules.Canonical(key)) }
+	unmatched := map[string]string{}
+	for key := range first {
+		if !second[key].Present() {
+			unmatched[canonical(key)] = key
+		}
+	}
+	respelled := make(map[string]store.Value, len(second))
+	for _, key := range slices.Sorted(maps.Keys(second)) {
+		spelling := key
+		if other, alike := unmatched[canonical(key)]; alike && !first[key].Present() {
+			spelling = other
+			delete(unmatched, canonical(key))
+		}
+		respelled[spelling] = second[key]
+	}
+	return respelled
+}
+
+func differences(first, second map[string]store.Value, withValues bool) []difference {
+	keys := maps.Clone(first)
+	maps.Copy(keys, second)
+	var found []difference
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		d := difference{key, differs, revealed(first[key], withValues), revealed(second[key], withValues)}
+		switch {
+		case first[key].Equal(second[key]):
+			continue
+		case !second[key].Present():
+			d.Status = onlyFirst
+		case !first[key].Present():
+			d.Status = onlySecond
+		}
+		found = append(found, d)
+	}
+	return found
+}

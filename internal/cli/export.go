@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/keyfile"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+func exportCommand() *cobra.Command {
+	var format formatFlag
+	var output string
+	cmd := storeCommand(&cobra.Command{
+		Use:   "export LOCATION",
+		Short: "Print the secrets under a location, or write them to a file",
+		Long: `Print the secrets under a location, as dotenv unless --format or the name given to --output says otherwise.
+A file is replaced in one step, and only its owner can read it. An empty location is an error.`,
+		Example: `  holdfast export ssm:/app/prod --output .env
+  holdfast export keyvault:my-vault --format json
+  eval "$(holdfast export ssm:/app/prod --format shell)"`,
+		Args: arguments("LOCATION"),
+	}, func(s *session, args []string) error {
+		if output == "" && s.Flags().Changed("output") {
+			return errors.New("--output needs a file name")
+		}
+		sets, values, err := s.values(args, store.Hurried)
+		if err != nil {
+			return err
+		}
+		if len(values[0]) == 0 {
+			return emptyLocation(sets[0])
+		}
+		kind, known := format.of(output)
+		if !known {
+			kind = keyfile.Dotenv
+		}
+		text, err := keyfile.Encode(kind, values[0])
+		switch {
+		case err != nil:
+			return err
+		case output == "" || output == "-":
+			return emit(string(text))
+		}
+		if err := writePrivate(output, text); err != nil {
+			return err
+		}
+		s.say("Wrote %s to %s", count(len(values[0]), "secret"), output)
+		return nil
+	})
+	format.add(cmd, keyfile.Writable, "write `FORMAT`")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, with mode 0600")
+	return cmd
+}
+
+// writePrivate replaces a file in one step, through a symbolic link too. A pipe or a device is written to.
+func writePrivate(name string, data []byte) error {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(name, data, 0o600)
+	}
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		name = target
+	}
+	draft, err := os.CreateTemp(filepath.Dir(name), ".holdfast-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", name, err)
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), name)
+}

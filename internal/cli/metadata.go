@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// metadataFlags name settings and tags for the secrets that a command writes.
+type metadataFlags struct{ settings, tags []string }
+
+func (f *metadataFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.settings, "set", nil, "set `NAME=VALUE`, named as in the store's resource, such as type=String; may be repeated")
+	cmd.Flags().StringArrayVar(&f.tags, "tag", nil, "set the tag `KEY=VALUE`; may be repeated")
+}
+
+func (f *metadataFlags) parse(rules *store.Rules) (store.Metadata, error) {
+	named := store.Metadata{Attrs: store.Attrs{}, Tags: store.Tags{}}
+	for _, pair := range f.settings {
+		name, text, paired := strings.Cut(pair, "=")
+		field, known := rules.Fields[store.Attr(name)]
+		if !known || !paired {
+			return named, fmt.Errorf("--set needs NAME=VALUE, where NAME is one of %q", slices.Sorted(maps.Keys(rules.Fields)))
+		}
+		// An empty value clears a setting that can be cleared.
+		if _, err := field.Parse(text); err != nil && (text != "" || field.Permanent) {
+			return named, fmt.Errorf("--set %s: %w", name, err)
+		}
+		named.Attrs[store.Attr(name)] = text
+	}
+	for _, pair := range f.tags {
+		key, value, paired := strings.Cut(pair, "=")
+		if !paired {
+			return named, errors.New("--tag needs KEY=VALUE")
+		}
+		if err := lifecycle.CheckTag(rules, key, value); err != nil {
+			return named, fmt.Errorf("--tag %s: %w", key, err)
+		}
+		named.Tags[key] = value
+	}
+	return named, nil
+}
+
+// settable adds how to follow a refusal's advice, which is in the words of a configuration.
+func settable(err error) error {
+	if err != nil && errors.As(err, new(*store.Problem)) && strings.Contains(err.Error(), ` = "`) {
+		return withHint(err, "here, a setting is given as --set NAME=VALUE")
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// largestInput is beyond what any store holds.
+const largestInput = 1 << 20
+
+type putFlags struct {
+	metadataFlags
+
+	file                                 string
+	keepNewline, trimNewline, allowEmpty bool
+}
+
+func putCommand() *cobra.Command {
+	var flags putFlags
+	cmd := storeCommand(&cobra.Command{
+		Use:   "put ADDRESS",
+		Short: "Write a secret's value",
+		Long: `Write a secret's value, from --file, from a pipe, or typed at a hidden prompt. It is never an argument, where
+other users and the shell's history would see it.
+
+An existing secret keeps its type, key, description and tags, and gets no new version for an equal value.
+A new one is encrypted.`,
+		Example: `  printf %s 'correct horse' | holdfast put ssm:/app/prod/db
+  holdfast put keyvault:my-vault/tls-key --file key.pem
+  echo eu-west-1 | holdfast put ssm:/app/prod/region --trim-newline --set type=String --tag team=shop`,
+		Args: arguments("ADDRESS"),
+	}, func(s *session, args []string) error { return settable(runPut(s, args[0], flags)) })
+	flags.add(cmd)
+	cmd.Flags().StringVarP(&flags.file, "file", "f", "", "read the value from `FILE`, byte for byte")
+	cmd.Flags().BoolVar(&flags.keepNewline, "keep-newline", false, "store a final line break as part of the value")
+	cmd.Flags().BoolVar(&flags.trimNewline, "trim-newline", false, "drop a final line break")
+	cmd.Flags().BoolVar(&flags.allowEmpty, "allow-empty", false, "store an empty value, where the store can")
+	cmd.MarkFlagsMutuallyExclusive("keep-newline", "trim-newline")
+	return cmd
+}
+
+func runPut(s *session, address string, flags putFlags) error {
+	ctx, cancel := s.deadline()
+	defer cancel()
+	manager, err := s.secret(ctx, address)
+	if err != nil {
+		return err
+	}
+	var put lifecycle.Put
+	if put.Metadata, err = flags.parse(manager.Rules); err != nil {
+		return err
+	}
+	if put.Value, err = flags.value(s, manager.Address); err != nil {
+		return err
+	}
+	return s.put(manager, put)
+}
+
+// put writes one secret.
+func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
+	ctx, cancel := s.deadline()
+	defer cancel()
+	effect, notices, err := manager.PlanPut(ctx, put)
+	if err != nil {
+		return err
+	}
+	s.warn(notices...)
+	if effect == lifecycle.Unchanged {
+		s.say("%s already has this value", manager.Address)
+		return nil
+	}
+	written, err := manager.Put(ctx, put, effect)
+	switch {
+	case err != nil:
+		return err
+	case effect == lifecycle.Creates:
+		s.say("Created %s, version %s", manager.Address, written.Version)
+	default:
+		s.say("Updated %s, now version %s", manager.Address, written.Version)
+	}
+	return nil
+}
+
+func (f putFlags) value(s *session, address store.Address) (store.Value, error) {
+	text, err := f.input(s, address)
+	if err != nil {
+		return store.Value{}, err
+	}
+	line := text
+	if cut, ended := strings.CutSuffix(text, "\n"); ended {
+		line = strings.TrimSuffix(cut, "\r")
+	}
+	switch stray := line != text && !strings.Contains(line, "\n") && !f.keepNewline; {
+	case f.trimNewline:
+		text = line
+	case stray && f.piped():
+		return store.Value{}, errors.New("the value is one line with a line break at its end, as echo leaves\nDrop it with --trim-newline, or store it with --keep-newline")
+	case stray:
+		s.say("holdfast: warning: the line break that ends %s is part of the value. To drop it, add --trim-newline", f.file)
+	}
+	if strings.HasPrefix(text, "\uFEFF") {
+		s.say("holdfast: warning: the value begins with a byte order mark, which is stored with it")
+	}
+	if text == "" && !f.allowEmpty {
+		return store.Value{}, errors.New("the value is empty, as when the command before a pipe fails\nIf that is meant, add --allow-empty")
+	}
+	return store.NewValue(text), nil
+}
+
+func (f putFlags) piped() bool { return f.file == "" || f.file == "-" }
+
+func (f putFlags) input(s *session, address store.Address) (string, error) {
+	switch {
+	case f.file == "" && s.Flags().Changed("file"):
+		return "", errors.New("--file needs a file name")
+	case f.piped() && isTerminal(os.Stdin):
+		return promptValue(address)
+	}
+	source, err := openInput(cmp.Or(f.file, "-"))
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	data, err := io.ReadAll(io.LimitReader(source, largestInput+1))
+	if len(data) > largestInput {
+		return "", errors.New("the value has more than 1 MiB, which no store holds")
+	}
+	return string(data), err
+}
+
+// openInput opens a file, or standard input for "-".
+func openInput(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(name)
+}

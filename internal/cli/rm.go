@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+)
+
+type rmFlags struct {
+	lifecycle.Removal
+
+	recursive, yes bool
+}
+
+func rmCommand() *cobra.Command {
+	var flags rmFlags
+	cmd := storeCommand(&cobra.Command{
+		Use:   "rm ADDRESS",
+		Short: "Delete a secret, or all those under a location",
+		Long: `Delete a secret, recoverably where the store allows. It asks first if the delete is recursive or cannot be undone.
+A secret that a Terraform or OpenTofu resource holds is refused, and then nothing is deleted.`,
+		Example: `  holdfast rm keyvault:my-vault/db
+  holdfast rm --recursive --yes ssm:/app/staging`,
+		Args: arguments("ADDRESS"),
+	}, func(s *session, args []string) error {
+		remove := removeSecret
+		if flags.recursive {
+			remove = removeLocation
+		}
+		err := remove(s, args[0], flags)
+		if errors.Is(err, lifecycle.ErrHeld) {
+			return withHint(err, "take it out of the configuration that holds it, or add --force")
+		}
+		return err
+	})
+	cmd.Flags().BoolVarP(&flags.recursive, "recursive", "r", false, "ADDRESS is a location: delete everything under it")
+	cmd.Flags().BoolVar(&flags.Purge, "purge", false, "delete for good, where the store would keep it for a while")
+	cmd.Flags().BoolVar(&flags.Force, "force", false, "delete a secret that has holders")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	return cmd
+}
+
+func removeSecret(s *session, address string, flags rmFlags) error {
+	ctx, cancel := s.deadline()
+	defer cancel()
+	manager, err := s.secret(ctx, address)
+	if err != nil {
+		return err
+	}
+	current, err := manager.Removable(ctx, flags.Removal)
+	if err != nil {
+		return missing(manager, err)
+	}
+	if manager.Final(flags.Removal) && !flags.yes {
+		if err := s.confirm(fmt.Sprintf("Delete %s and its history for good?", manager.Address)); err != nil {
+			return err
+		}
+	}
+	ctx, cancel = s.deadline() // the answer may have taken a while
+	defer cancel()
+	notices, err := manager.Remove(ctx, flags.Removal)
+	switch s.warn(notices...); {
+	case err != nil:
+		return missing(manager, err)
+	case manager.Final(flags.Removal):
+		s.say("Deleted %s", manager.Address)
+	default:
+		s.say("Deleted %s. While the store keeps it, `holdfast rollback` to version %s brings it back", manager.Address, current.Version)
+	}
+	return nil
+}
+
+func removeLocation(s *session, location string, flags rmFlags) error {
+	set, err := s.location(location)
+	if err != nil {
+		return err
+	}
+	keys, err := set.PlanRemoveAll(s.Context(), flags.Removal)
+	if err != nil {
+		return err
+	}
+	if len(keys) == 0 {
+		return emptyLocation(set)
+	}
+	fate := "recoverably"
+	if set.Final(flags.Removal) {
+		fate = "for good"
+	}
+	if !flags.yes {
+		for _, key := range keys {
+			s.say("  %s", set.Address.Name+key)
+		}
+		if err := s.confirm(fmt.Sprintf("Delete %s under %s %s?", count(len(keys), "secret"), set.Address, fate)); err != nil {
+			return err
+		}
+	}
+	removed, notices, err := set.RemoveAll(s.Context(), keys, flags.Removal)
+	s.warn(notices...)
+	s.say("Deleted %s under %s", count(removed, "secret"), set.Address)
+	return err
+}

@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/connect"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// session is one run of a command that works on stores.
+type session struct {
+	*cobra.Command
+
+	timeout time.Duration
+	stores  map[string]*connect.Stores // by AWS profile
+	bar     progressBar
+}
+
+// storeCommand gives cmd what all such commands have.
+func storeCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
+	s := &session{Command: cmd, stores: map[string]*connect.Stores{}}
+	cmd.Flags().DurationVar(&s.timeout, "timeout", 5*time.Minute, "keep retrying each secret for at most `D`")
+	cmd.GroupID = secretsGroup
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = completeAddress
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		defer s.bar.clear()
+		if err := run(s, args); err != nil {
+			return domainError{err}
+		}
+		return nil
+	}
+	return cmd
+}
+
+// arguments accepts exactly these. It never repeats a surplus one, which may be a value.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != len(names) {
+			return fmt.Errorf("%s takes %s, and was given %s", cmd.Name(), strings.Join(names, " "), count(len(args), "argument"))
+		}
+		return nil
+	}
+}
+
+func completeAddress(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var schemes []cobra.Completion
+	for _, kind := range store.Kinds {
+		schemes = append(schemes, string(kind)+":")
+	}
+	return schemes, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+}
+
+func (s *session) deadline() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(s.Context(), s.timeout)
+}
+
+// open signs in as the profile and the environment say.
+func (s *session) open(address store.Address, profile string) (_ lifecycle.Manager, err error) {
+	if s.stores[profile] == nil {
+		if s.stores[profile], err = connect.New(connect.Settings{AWS: connect.AWS{Profile: profile}}); err != nil {
+			return lifecycle.Manager{}, err
+		}
+	}
+	ctx, cancel := s.deadline()
+	defer cancel()
+	return s.stores[profile].Manager(ctx, address)
+}
+
+// secret opens an address to work on the secret as a whole.
+func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager, error) {
+	reference, err := store.ParseReference(address)
+	if err != nil {
+		return lifecycle.Manager{}, err
+	}
+	if reference.Version != "" {
+		return lifecycle.Manager{}, fmt.Errorf("%s works on a secret, and this address names one version of it\nWrite it as %s", s.Name(), reference.Address)
+	}
+	manager, err := s.open(reference.Address, reference.Profile)
+	if err == nil {
+		err = manager.Rules.CheckName(reference.Name)
+	}
+	if err == nil {
+		err = manager.CheckAccount(ctx, reference.Account)
+	}
+	return manager, err
+}
+
+// read returns the value at an address, which may name a version, and the other parts asked for.
+func (s *session) read(ctx context.Context, address string, parts store.Parts) (lifecycle.Manager, store.Secret, []lifecycle.Notice, error) {
+	reference, err := store.ParseReference(address)
+	if err != nil {
+		return lifecycle.Manager{}, store.Secret{}, nil, err
+	}
+	manager, err := s.open(reference.Address, reference.Profile)
+	if err != nil {
+		return manager, store.Secret{}, nil, err
+	}
+	query := store.Query{Name: reference.Name, Version: reference.Version, Parts: store.WithValue}
+	if reference.Account != "" {
+		query.Name = address // an ARN goes to AWS whole, since it may be another account's
+	} else if query.Version == "" {
+		query.Parts |= parts
+	}
+	secret, notices, err := manager.Get(ctx, query)
+	return manager, secret, notices, missing(manager, err)
+}
+
+// missing puts a store's "not found" plainly.
+func missing(manager lifecycle.Manager, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("%s does not exist\nCheck the name, and the region or vault. `holdfast ls` shows what is there", manager.Address)
+	}
+	return err
+}
+
+// location opens the secrets under a location.
+func (s *session) location(text string) (lifecycle.Set, error) {
+	location, profile, err := store.ParseLocationAndProfile(text)
+	if err != nil {
+		return lifecycle.Set{}, err
+	}
+	manager, err := s.open(store.Address(location), profile)
+	return lifecycle.Set{Manager: manager, Timeout: s.timeout, Progress: s.bar.show}, err
+}
+
+// values reads all these locations at once.
+func (s *session) values(locations []string, parts store.Parts) ([]lifecycle.Set, []map[string]store.Value, error) {
+	sets := make([]lifecycle.Set, len(locations))
+	for i, location := range locations {
+		var err error
+		if sets[i], err = s.location(location); err != nil {
+			return nil, nil, err
+		}
+	}
+	values, notices := make([]map[string]store.Value, len(sets)), make([][]lifecycle.Notice, len(sets))
+	reads, ctx := errgroup.WithContext(s.Context())
+	for i, set := range sets {
+		reads.Go(func() (err error) {
+			var secrets map[string]store.Secret
+			secrets, notices[i], err = set.Contents(ctx, store.WithValue|parts)
+			values[i] = make(map[string]store.Value, len(secrets))
+			for key, secret := range secrets {
+				values[i][key] = secret.Value
+			}
+			return err
+		})
+	}
+	err := reads.Wait()
+	s.warn(slices.Concat(notices...)...)
+	return sets, values, err
+}
+
+func emptyLocation(set lifecycle.Set) error {
+	return fmt.Errorf("there are no secrets under %s\nCheck the location, and its region or vault. A location is a path or a prefix, not one secret's address", set.Address)
+}
+
+// say tells the user something, apart from the command's output.
+func (s *session) say(format string, args ...any) {
+	s.bar.clear()
+	fmt.Fprintln(s.ErrOrStderr(), printable(fmt.Sprintf(format, args...)))
+}
+
+func (s *session) warn(notices ...lifecycle.Notice) {
+	s.bar.clear()
+	for _, notice := range notices {
+		s.say("holdfast: warning: %s. %s", notice.Summary, strings.ReplaceAll(notice.Detail, "\n", " "))
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// transfer is how cp and import write many secrets: all are checked before any is written.
+type transfer struct {
+	metadataFlags
+
+	dryRun, overwrite bool
+}
+
+func (t *transfer) add(cmd *cobra.Command) {
+	t.metadataFlags.add(cmd)
+	cmd.Flags().BoolVarP(&t.dryRun, "dry-run", "n", false, "show what would change, and write nothing")
+}
+
+func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.Put) error {
+	named, err := t.parse(set.Rules)
+	if err != nil {
+		return err
+	}
+	for key, put := range puts {
+		put.Metadata = named
+		puts[key] = put
+	}
+	effects, notices, err := set.PlanPuts(s.Context(), puts)
+	if err != nil {
+		return settable(err)
+	}
+	s.warn(notices...)
+	counts, rows := map[lifecycle.Effect]int{}, table{{"KEY", "CHANGE"}}
+	var clashes []error
+	for _, key := range slices.Sorted(maps.Keys(effects)) {
+		if counts[effects[key]]++; effects[key] != lifecycle.Unchanged {
+			rows = append(rows, []string{key, string(effects[key])})
+		}
+		if effects[key] == lifecycle.Replaces && !t.overwrite {
+			clashes = append(clashes, fmt.Errorf("%s has a different value\nNothing was written. To replace it, add --overwrite", store.Location(set.Address).Address(key)))
+		}
+	}
+	if len(clashes) > 0 {
+		return errors.Join(clashes...)
+	}
+
+	changes, summary := len(rows)-1, "%d created, %d replaced, %d edited, %d unchanged"
+	if t.dryRun {
+		summary = "Nothing was written: %d to create, %d to replace, %d to edit, %d unchanged"
+	} else if written, err := set.PutAll(s.Context(), puts, effects); err != nil {
+		return withHint(err, fmt.Sprintf("%d of %s were written; run it again for the rest", len(written), count(changes, "change")))
+	}
+	if s.bar.clear(); changes > 0 {
+		err = rows.print(s.OutOrStdout())
+	}
+	s.say(summary, counts[lifecycle.Creates], counts[lifecycle.Replaces], counts[lifecycle.Edits], counts[lifecycle.Unchanged])
+	return err
+}

@@ -1,0 +1,63 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/pemtext"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Finding is something about a secret that someone should see to. It says nothing of the value itself.
+type Finding struct {
+	Key    string  `json:"key"`
+	Kind   Trouble `json:"finding"`
+	Detail string  `json:"detail"`
+}
+
+// Trouble is a kind of Finding.
+type Trouble string
+
+// The kinds of Finding.
+const (
+	Expired     Trouble = "expired"
+	Expiring    Trouble = "expiring"
+	Damaged     Trouble = "damaged"
+	Unencrypted Trouble = "unencrypted"
+)
+
+// Audit looks at every secret under the location that can be read, and returns how many that was. What
+// ends within the given time counts as expiring.
+func (s Set) Audit(ctx context.Context, within time.Duration) (findings []Finding, checked int, _ error) {
+	secrets, _, err := s.Contents(ctx, store.WithValue|store.WithAttrs)
+	for _, key := range slices.Sorted(maps.Keys(secrets)) {
+		secret := secrets[key]
+		found := func(kind Trouble, detail string) { findings = append(findings, Finding{key, kind, detail}) }
+		ends := func(what string, at time.Time) {
+			if left := at.Sub(s.now()); left <= 0 {
+				found(Expired, fmt.Sprintf("%s ended at %s", what, store.FormatTime(at)))
+			} else if left <= within {
+				found(Expiring, fmt.Sprintf("%s ends at %s", what, store.FormatTime(at)))
+			}
+		}
+		for _, attr := range slices.Sorted(maps.Keys(s.Rules.Fields)) {
+			if at, err := store.ParseTime(secret.Attrs[attr]); err == nil && (attr == store.Expires || s.Rules.Fields[attr].Deletes) {
+				ends("the secret ("+string(attr)+")", at)
+			}
+		}
+		if warning := pemtext.Warning(secret.Value.Reveal()); warning != "" {
+			found(Damaged, warning)
+		}
+		expiries, bareKey := pemtext.Inspect(secret.Value.Reveal())
+		for i, at := range expiries {
+			ends(fmt.Sprintf("certificate %d of %d", i+1, len(expiries)), at)
+		}
+		if bareKey && !s.Rules.Encrypted(secret.Attrs) {
+			found(Unencrypted, "it holds a private key, and the store keeps it in the clear")
+		}
+	}
+	return findings, len(secrets), err
+}
