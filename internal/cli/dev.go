@@ -22,7 +22,7 @@ import (
 
 const (
 	defaultDataDir = ".holdfast"
-	// settleTime is how long Key Vault's delete and recovery take: enough to catch a client that
+	// settleTime is how long deletions and Key Vault's recovery take: enough to catch a client that
 	// assumes that they are instant.
 	settleTime = time.Second
 )
@@ -40,8 +40,9 @@ func devCommand(version string) *cobra.Command {
 	var flags devFlags
 	cmd := &cobra.Command{
 		Use:   "dev [flags] [-- COMMAND [ARGUMENT...]]",
-		Short: "Serve SSM and Key Vault on this machine, for development and tests",
-		Long: `Serve SSM Parameter Store, STS caller identity and Key Vault on loopback, and install the provider.
+		Short: "Serve SSM, Secrets Manager and Key Vault on this machine, for development and tests",
+		Long: `Serve SSM Parameter Store, Secrets Manager, STS caller identity and Key Vault on loopback, and install
+the provider.
 
 With a command, run it in an environment that points at the server and has none of your cloud
 credentials, then exit with its status. Without one, print that environment for a POSIX shell and

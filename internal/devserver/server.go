@@ -1,7 +1,7 @@
-// Package devserver serves SSM Parameter Store, STS caller identity and Key Vault secrets on
-// loopback, over their real wire protocols. It shares no code with the drivers, so that it can
-// catch their mistakes, and where a service's behaviour is in doubt it takes the reading that is
-// hardest on a client.
+// Package devserver serves SSM Parameter Store, Secrets Manager, STS caller identity and Key Vault
+// secrets on loopback, over their real wire protocols. It shares no code with the drivers, so that
+// it can catch their mistakes, and where a service's behaviour is in doubt it takes the reading
+// that is hardest on a client.
 package devserver
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/database"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/keyvault"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/meter"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/secretsmanager"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/signin"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/ssm"
 )
@@ -37,8 +38,8 @@ type Options struct {
 	DataFile string
 	// Port is where AWS listens on 127.0.0.1; Azure listens on the next. Zero picks free ports.
 	Port int
-	// Settle is how long Key Vault's delete, recovery and purge, and SSM's validation of an
-	// aws:ec2:image, take after they are acknowledged.
+	// Settle is how long Key Vault's delete, recovery and purge, Secrets Manager's forced deletion
+	// and SSM's validation of an aws:ec2:image take after they are acknowledged.
 	Settle time.Duration
 	// PurgeProtection names the vaults that refuse purges.
 	PurgeProtection []string
@@ -149,7 +150,7 @@ func (s *Server) awsHandler(id *identity, options Options) http.Handler {
 	return &awsapi.Handler{
 		AccessKeyID:     id.AccessKeyID,
 		SecretAccessKey: id.SecretAccessKey,
-		Services:        []awsapi.Service{ssm.New(s.db, options.Settle)},
+		Services:        []awsapi.Service{ssm.New(s.db, options.Settle), secretsmanager.New(s.db, options.Settle)},
 		Meter:           &s.meter,
 	}
 }
