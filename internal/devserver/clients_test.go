@@ -42,6 +42,8 @@ func TestAWSCLI(t *testing.T) {
 		{"ssm get-parameter --name /app/db:1 --with-decryption --query Parameter.Value", "pässword"},
 		{"ssm get-parameters-by-path --path /app --query length(Parameters) --output json", "13"},
 		{"ssm describe-parameters --parameter-filters Key=tag:team,Values=core --query Parameters[].[Name,KeyId]", "/app/db\talias/aws/ssm"},
+		{"secretsmanager create-secret --name app/db --secret-string pässword --tags Key=team,Value=core --query Name", "app/db"},
+		{"secretsmanager batch-get-secret-value --filters Key=tag-key,Values=team --query SecretValues[].SecretString", "pässword"},
 	} {
 		got, err := cli(step.line)
 		if err != nil || got != step.want {
@@ -49,6 +51,7 @@ func TestAWSCLI(t *testing.T) {
 		}
 	}
 	failsWith(t, errOf(cli("ssm get-parameter --name /app/missing")), "(ParameterNotFound)")
+	failsWith(t, errOf(cli("secretsmanager get-secret-value --secret-id missing")), "can't find the specified secret")
 	failsWith(t, errOf(cli("s3api list-buckets")), "holdfast dev does not serve s3")
 }
 

@@ -45,6 +45,19 @@ func TestSSMQuotas(t *testing.T) {
 	equal(t, server.Throttled(), map[string]int{"PutParameter": 1})
 }
 
+func TestSecretsManagerQuotas(t *testing.T) {
+	server := start(t, devserver.Options{Quotas: true})
+	client := managerClient(server.Connection())
+	create(t, client, "a")
+	admitted, code := exhaust(func() string { return awsCode(putVersion(t, client, "a", 2)) })
+	equal(t, code, "ThrottlingException")
+	equal(t, admitted >= 50, true)
+	for range 200 {
+		must(current(t, client, "a"))
+	}
+	equal(t, server.Throttled(), map[string]int{"PutSecretValue": 1})
+}
+
 func TestKeyVaultQuotas(t *testing.T) {
 	server := start(t, devserver.Options{Quotas: true})
 	client := vaultClient(server.Connection(), vaultURL)

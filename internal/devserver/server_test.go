@@ -45,6 +45,7 @@ func TestRestartKeepsDataAndConnection(t *testing.T) {
 
 	put(t, ssmClient(c), "/a", "one")
 	put(t, ssmClient(c), "/a", "two")
+	arn := create(t, managerClient(c), "a")
 	set(t, vaultClient(c, vaultURL), "a", "three")
 	token := bearer(t, c.Azure, "https://vault.azure.net")
 	equal(t, first.Close(), nil)
@@ -52,6 +53,7 @@ func TestRestartKeepsDataAndConnection(t *testing.T) {
 	equal(t, start(t, options).Connection(), c)
 	equal(t, *must(get(t, ssmClient(c), "/a:1")).Value, "one")
 	equal(t, *must(get(t, ssmClient(c), "/a")).Value, "two")
+	equal(t, *must(current(t, managerClient(c), arn)).SecretString, "1")
 	equal(t, *must(vaultClient(c, vaultURL).GetSecret(t.Context(), "a", "", nil)).Value, "three")
 	equal(t, sendAzure(t, c.Azure, token, "GET /secrets/a?api-version=7.4", "").status, http.StatusOK)
 }
