@@ -13,11 +13,11 @@ packages() {
 	case $1 in
 	main)
 		echo "$opentofu" terraform=1.15.5 moto=5.1.22 flask=3.1.3 flask-cors=6.0.2 awscli=2.36.47 \
-			azure-keyvault-secrets=4.8.0 azure-identity=1.26.0 golangci-lint=2.12.2 openssh=10.5p1 $linux_only
+			azure-keyvault-secrets=4.8.0 azure-identity=1.26.0 golangci-lint=2.12.2 openssh=10.5p1 vault=2.0.1 $linux_only
 		;;
 	old) echo terraform=1.9.8 ;;
 	demo) echo "$opentofu" ;;
-	incumbents) echo terraform-provider-aws=6.46.0 terraform-provider-azurerm=4.74.0 ;;
+	incumbents) echo terraform-provider-aws=6.46.0 terraform-provider-azurerm=4.74.0 terraform-provider-vault=5.9.0 ;;
 	*)
 		echo "there is no set of peers named $1" >&2
 		return 2

@@ -63,7 +63,7 @@ func (w *world) moveOver(names ...string) output {
 	for _, name := range names {
 		before[name] = w.other.Look(name)
 	}
-	out := w.run("apply").says(fmt.Sprintf("Plan: 0 to add, %d to change, 0 to destroy", len(names))).omits("version = 1 -> (known after apply)", "-> null", "CANARY")
+	out := w.run("apply").says(fmt.Sprintf("Plan: 0 to add, %d to change, 0 to destroy", len(names))).omits("-> (known after apply)", "-> null", "CANARY")
 	marks := map[string]bool{}
 	for _, name := range names {
 		after := w.other.Look(name)
@@ -160,6 +160,8 @@ func TestMoveFromAzure(t *testing.T) {
 		for _, name := range names {
 			other.Put(name, "fake-value")
 		}
+		other.Put("v2-1", "")
+		names = append(names, "v2-1")
 		start, _ := store.ParseTime("2027-01-01T00:00:00Z")
 		end, _ := store.ParseTime("2030-01-01T00:00:00Z")
 		other.Patch("tagged", azsecrets.UpdateSecretPropertiesParameters{
@@ -169,7 +171,8 @@ func TestMoveFromAzure(t *testing.T) {
 
 		const from, id = "azurerm_key_vault_secret", "/subscriptions/00000000-0000-0000-0000-000000000002/resourceGroups/rg/providers/Microsoft.KeyVault/vaults/kv1"
 		w.inherit("azurerm_key_vault_secret.tfstate", "azurerm", olderState("azurerm", from, "v2",
-			`{"id": "https://kv1.vault.localhost/secrets/v2-0/0123456789abcdef0123456789abcdef", "key_vault_id": "`+id+`", "name": "v2-0", "value": "fake-value", "tags": {}}`))
+			`{"id": "https://kv1.vault.localhost/secrets/v2-0/0123456789abcdef0123456789abcdef", "key_vault_id": "`+id+`", "name": "v2-0", "value": "fake-value", "tags": {}}`,
+			`{"id": "https://kv1.vault.localhost/secrets/v2-1/0123456789abcdef0123456789abcdef", "key_vault_id": "`+id+`", "name": "v2-1", "value": ""}`))
 		w.write("terraform.tfstate", strings.ReplaceAll(w.read("terraform.tfstate"), "64a67e918fe94c758d4b25e44de54f45", other.Look("wo").Version))
 		in := fmt.Sprintf("key_vault_id = %q", id)
 		w.with(
@@ -177,7 +180,7 @@ func TestMoveFromAzure(t *testing.T) {
 			w.moved(from, "tagged", in, `name = "tagged"`, `value = "fake-value"`, `tags = { env = "test", team = "x" }`, `content_type = "text/plain"`,
 				`not_before_date = "2027-01-01T00:00:00Z"`, `expiration_date = "2030-01-01T00:00:00Z"`),
 			w.moved(from, "wo", in, `name = "wo"`, `value_wo = "another"`, "value_wo_version = 2"),
-			w.moved(from, "v2", in, "count = 1", `name = "v2-${count.index}"`, `value = "fake-value"`),
+			w.moved(from, "v2", in, "count = 2", `name = "v2-${count.index}"`, `value = ["fake-value", ""][count.index]`),
 		)
 		w.moveOver(names...).says("keeps its value, though value_wo_version changes")
 		equal(t, "id", w.attribute(w.ref("plain"), "id"), "https://kv1.vault.azure.net/secrets/plain/"+other.Look("plain").Version)

@@ -21,6 +21,7 @@ type putFlags struct {
 
 	file                                 string
 	keepNewline, trimNewline, allowEmpty bool
+	fields, text                         bool
 }
 
 func putCommand() *cobra.Command {
@@ -43,7 +44,10 @@ A new one is encrypted.`,
 	cmd.Flags().BoolVar(&flags.keepNewline, "keep-newline", false, "store a final line break as part of the value")
 	cmd.Flags().BoolVar(&flags.trimNewline, "trim-newline", false, "drop a final line break")
 	cmd.Flags().BoolVar(&flags.allowEmpty, "allow-empty", false, "store an empty value, where the store can")
+	cmd.Flags().BoolVar(&flags.fields, "fields", false, "where a secret is a JSON object, as in Vault: the value is that object, however it is spelled")
+	cmd.Flags().BoolVar(&flags.text, "text", false, "where a secret is a JSON object: keep the value's spelling, though it looks like one")
 	cmd.MarkFlagsMutuallyExclusive("keep-newline", "trim-newline")
+	cmd.MarkFlagsMutuallyExclusive("fields", "text")
 	return cmd
 }
 
@@ -58,7 +62,7 @@ func runPut(s *session, address string, flags putFlags) error {
 	if put.Metadata, err = flags.parse(manager.Rules); err != nil {
 		return err
 	}
-	if put.Value, err = flags.value(s, manager.Address); err != nil {
+	if put.Value, err = flags.value(s, manager); err != nil {
 		return err
 	}
 	return s.put(manager, put)
@@ -89,11 +93,28 @@ func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
 	return nil
 }
 
-func (f putFlags) value(s *session, address store.Address) (store.Value, error) {
-	text, err := f.input(s, address)
-	if err != nil {
-		return store.Value{}, err
+func (f putFlags) value(s *session, manager lifecycle.Manager) (store.Value, error) {
+	fielded := manager.Rules.Fielded
+	if f.fields && fielded == nil {
+		return store.Value{}, fmt.Errorf("%s has no fields, only a value\nLeave out --fields", manager.Address)
 	}
+	text, err := f.input(s, manager.Address)
+	switch {
+	case err != nil:
+		return store.Value{}, err
+	case f.fields:
+		return fielded.FromJSON(strings.TrimPrefix(text, "\uFEFF"))
+	case fielded != nil && !f.text:
+		// Stored as text, an edited copy of a secret would take the place of all its fields.
+		if object, err := fielded.FromJSON(strings.TrimPrefix(text, "\uFEFF")); err == nil && object.Reveal() != text {
+			return store.Value{}, errors.New("the value is a JSON object, spelled in a way that the store does not keep\nStore its members with --fields, or its exact text with --text")
+		}
+	}
+	return f.plain(s, text)
+}
+
+// plain catches the usual mistakes in a value that is taken byte for byte.
+func (f putFlags) plain(s *session, text string) (store.Value, error) {
 	line := text
 	if cut, ended := strings.CutSuffix(text, "\n"); ended {
 		line = strings.TrimSuffix(cut, "\r")

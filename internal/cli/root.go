@@ -23,8 +23,8 @@ func Root(version string) *cobra.Command {
 		Short: "Manage secrets from Terraform, OpenTofu and the shell without losing, clobbering or leaking them",
 		Long: `Manage secrets from Terraform, OpenTofu and the shell without losing, clobbering or leaking them.
 
-An ADDRESS is one secret:  ssm:/app/prod/db   keyvault:my-vault/db   an ARN or a secret's URL
-A LOCATION is many:        ssm:/app/prod      keyvault:my-vault      keyvault:my-vault/app-
+An ADDRESS is one secret:  ssm:/app/db  keyvault:my-vault/db  secretsmanager:app/db  vault:secret/app/db
+A LOCATION is many:        ssm:/app     keyvault:my-vault     secretsmanager:app     vault:secret/app
 Options go at the end:     'ssm:/app/prod/db?region=eu-west-1&profile=prod&version=3'`,
 		Example: `  holdfast get ssm:/app/prod/db
   holdfast install                 # let init find the provider

@@ -15,7 +15,6 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devenv"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
 )
 
 // AWS says how to sign in to AWS, ahead of the SDK's own chain.
@@ -49,7 +48,7 @@ type awsSession struct {
 
 func (s *awsSessions) resolve(ctx context.Context, region string) (string, error) {
 	if region != "" {
-		return region, ssm.CheckRegion(region)
+		return region, amazon.CheckRegion(region)
 	}
 	config, err := s.config(ctx)
 	if err != nil {
@@ -60,7 +59,7 @@ func (s *awsSessions) resolve(ctx context.Context, region string) (string, error
 			return "", err
 		}
 	}
-	return s.loaded.Region, ssm.CheckRegion(s.loaded.Region)
+	return s.loaded.Region, amazon.CheckRegion(s.loaded.Region)
 }
 
 // instanceRegion stands in for a region that is not set, if it is an EC2 instance's role that signs in.
@@ -158,5 +157,6 @@ func (a AWS) checkAccount(ctx context.Context, identity *amazon.Identity, way st
 	default:
 		return nil
 	}
+	refusal.Final = err == nil
 	return refusal
 }

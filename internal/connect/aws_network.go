@@ -11,13 +11,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	awssm "github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	awsssm "github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 // Network says where AWS's services are, and how to reach them.
@@ -32,12 +33,17 @@ type Network struct {
 }
 
 // Endpoints override where the services are. Empty ones follow the configuration.
-type Endpoints struct{ SSM, STS, SSO string }
+type Endpoints struct{ SSM, SecretsManager, STS, SSO string }
 
 func (n Network) options() ([]loadOption, error) {
 	if n.STSRegion != "" {
-		if err := ssm.CheckRegion(n.STSRegion); err != nil {
+		if err := amazon.CheckRegion(n.STSRegion); err != nil {
 			return nil, fmt.Errorf("sts_region: %w", err)
+		}
+	}
+	for _, endpoint := range []string{n.Endpoints.SSM, n.Endpoints.SecretsManager, n.Endpoints.STS, n.Endpoints.SSO} {
+		if parsed, err := url.Parse(endpoint); endpoint != "" && (err != nil || parsed.Host == "") {
+			return nil, fmt.Errorf("endpoints: %q is not a URL: begin it with https:// or http://", endpoint)
 		}
 	}
 	proxy, err := n.proxy()
@@ -92,6 +98,8 @@ func (n Network) direct(_ string, options any) {
 	switch o := options.(type) {
 	case *awsssm.Options:
 		useEndpoint(n.Endpoints.SSM, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)
+	case *awssm.Options:
+		useEndpoint(n.Endpoints.SecretsManager, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)
 	case *sts.Options:
 		o.Region = cmp.Or(n.STSRegion, o.Region)
 		useEndpoint(n.Endpoints.STS, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)

@@ -15,6 +15,7 @@ import (
 type Settings struct {
 	AWS   AWS
 	Azure Azure
+	Vault Vault
 }
 
 // service opens the stores of one kind. Its methods are never called concurrently.
@@ -40,12 +41,15 @@ func New(settings Settings) (*Stores, error) {
 	if err != nil {
 		return nil, err
 	}
+	sessions := &awsSessions{settings: settings.AWS, dev: dev}
 	return &Stores{
 		dev:    dev != nil,
 		opened: map[store.Address]store.Store{},
 		services: map[store.Kind]service{
-			store.SSM:      parameterStores{&awsSessions{settings: settings.AWS, dev: dev}},
-			store.KeyVault: &keyVaults{settings: settings.Azure, dev: dev},
+			store.SSM:            parameterStores{sessions},
+			store.SecretsManager: secretsManagers{sessions},
+			store.VaultKV:        &vaultMounts{settings: settings.Vault, dev: dev != nil},
+			store.KeyVault:       &keyVaults{settings: settings.Azure, dev: dev},
 		},
 	}, nil
 }

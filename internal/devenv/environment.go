@@ -15,7 +15,7 @@ import (
 
 // cloudVariables matches the names that may sign a client in to a real cloud or send it there. Whole
 // families go, since SDKs keep adding to them. It must mean the same to Go and to awk.
-const cloudVariables = `^((AWS|ARM|AZURE|MSI)_[A-Za-z0-9_]*|IDENTITY_(ENDPOINT|HEADER)|IMDS_ENDPOINT)$`
+const cloudVariables = `^((AWS|ARM|AZURE|MSI|VAULT|BAO|TERRAFORM_VAULT)_[A-Za-z0-9_]*|IDENTITY_(ENDPOINT|HEADER)|IMDS_ENDPOINT)$`
 
 var cloudVariable = regexp.MustCompile(cloudVariables)
 

@@ -76,7 +76,7 @@ func (c change) value() (store.Value, error) {
 // check refuses what the store would refuse, and what would expose a value.
 func (c change) check() error {
 	if c.current.Managed {
-		return fmt.Errorf("%s is maintained by the store for something else, such as a certificate\nManage that instead, or choose another name", c.address)
+		return fmt.Errorf("%s is maintained by the store for something else, such as a certificate or a database\nManage that instead, or choose another name", c.address)
 	}
 	if encryption := c.rules.Encryption; encryption != nil {
 		switch wanted, named := c.wanted[encryption.Attr]; {

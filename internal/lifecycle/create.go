@@ -65,7 +65,11 @@ func (m Manager) create(ctx context.Context, spec Spec, record Record) (Result, 
 	case errors.Is(err, store.ErrExists):
 		return m.takeOver(ctx, spec, record)
 	case errors.Is(err, store.ErrDeleted):
-		return m.recover(ctx, spec, record)
+		result, err := m.recover(ctx, spec, record)
+		if errors.Is(err, store.ErrNotFound) { // it has been purged or recovered since
+			return result, store.Temporary(err)
+		}
+		return result, err
 	case err != nil:
 		return Result{}, err
 	}
@@ -97,7 +101,7 @@ func (m Manager) takeOver(ctx context.Context, spec Spec, record Record) (Result
 	record.Role = Guest
 	record.baseline(current)
 	record.Foreign = spec.OnDrift == KeepTheirs
-	return m.converge(ctx, State{Record: record}, spec, current, Plan{Write: !spec.keepsFoundValue(), NewVersion: true})
+	return m.converge(ctx, State{Record: record}, spec, current, Plan{Write: !spec.leaves(current.Stamp), NewVersion: true})
 }
 
 // recover brings back a deleted secret that holds the name, as this holder's own. Nothing of its past

@@ -53,6 +53,11 @@ func (m Manager) Destroy(ctx context.Context, prior State) ([]Notice, error) {
 		// Whatever took this mark may have taken others, or the secret is not the one that was marked.
 		return []Notice{m.notice(leftInPlace, "This holder's mark is no longer on it%s, so others may be using it. If nobody is, delete it by hand.", heldBy(others))}, nil
 	case deletes && len(others) == 0:
+		for attr, text := range prior.Attrs {
+			if m.Rules.Fields[attr].ForDelete {
+				current.Attrs = store.Overlay(current.Attrs, store.Attrs{attr: text})
+			}
+		}
 		return m.delete(ctx, current, prior.OnDestroy)
 	case deletes && !m.NoMarks || deletes && marked:
 		others.promote()

@@ -21,6 +21,9 @@ func (m Manager) Get(ctx context.Context, query store.Query) (store.Secret, []No
 	if err != nil {
 		return secret, nil, err
 	}
+	if secret.Version == "" {
+		return secret, nil, fmt.Errorf("it has no value yet: %w", store.ErrNotFound)
+	}
 	if secret.Attrs.Disabled() {
 		return secret, nil, fmt.Errorf("version %s is disabled, so its value cannot be read\nEnable it, or read another version", secret.Version)
 	}

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ func (m Manager) CheckAccount(ctx context.Context, account string) error {
 	}
 	here, err := m.Store.Account(ctx)
 	if err == nil && here != account {
-		err = fmt.Errorf("%s is in account %s, and these credentials are for account %s\nUse credentials for %[2]s", m.Address, account, here)
+		err = fmt.Errorf("%s is in %s %s, and these credentials are for %[2]s %[4]s\nUse credentials for %[3]s", m.Address, cmp.Or(m.Rules.AccountNoun, "account"), account, here)
 	}
 	return err
 }

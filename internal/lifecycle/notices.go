@@ -23,6 +23,12 @@ func (m Manager) notice(summary, detail string, args ...any) Notice {
 	return Notice{Summary: m.Address.String() + " " + summary, Detail: fmt.Sprintf(detail, args...), what: summary}
 }
 
+// NotSignedIn warns of a failure to sign in that the apply may yet mend, as by creating a role. It names no
+// secret, so that core shows it once.
+func NotSignedIn(err error) Notice {
+	return Notice{Summary: "The plan could not look for existing secrets", Detail: err.Error() + "\nUnless this apply mends that first, it will fail."}
+}
+
 func (m Manager) takenNotice(found store.Secret) Notice {
 	return m.notice("already exists", "It is at version %s%s. Unless this apply destroys it first, the create will fail and leave it untouched. "+
 		`To take it over, set if_exists = "adopt", or import it.`, found.Version, heldBy(MarksIn(found.Tags)))

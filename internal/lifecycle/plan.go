@@ -110,12 +110,17 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) ([]Notice, error) {
 	current, err := m.read(ctx, Record{}, value, spec)
 	switch {
 	case err == nil && spec.IfExists == Adopt:
-		c := m.change(State{Record: Record{Holder: "new", Role: Guest, Written: current.Created}}, spec, current, !spec.keepsFoundValue() || spec.FormUnknown)
+		c := m.change(State{Record: Record{Holder: "new", Role: Guest, Written: current.Created}}, spec, current, !spec.leaves(current.Stamp) || spec.FormUnknown)
 		return append([]Notice{m.adoptionNotice(c)}, m.valueNotices(c)...), c.check()
 	case err != nil && !errors.Is(err, store.ErrNotFound):
 		notices, problem := m.CheckUnseen(spec, spec.IfExists == Adopt)
 		if errors.Is(err, store.ErrNoStore) {
 			notices = append(notices, m.notice("is in a store that does not exist yet", "Unless this apply creates it, check its name: the create will wait for it until the timeout."))
+		}
+		if signIn, failed := errors.AsType[*store.SignInError](err); failed && signIn.Final {
+			return nil, err
+		} else if failed {
+			notices = append(notices, NotSignedIn(signIn))
 		}
 		return notices, problem
 	}

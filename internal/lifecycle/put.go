@@ -96,7 +96,11 @@ func (m Manager) Put(ctx context.Context, put Put, effect Effect) (store.Secret,
 	}
 	defer unlock()
 	m.NoMarks = true
-	result, err := m.create(ctx, put.spec(effect), m.newRecord(Place{}))
+	var result Result
+	err = store.Retry(ctx, func() (err error) {
+		result, err = m.create(ctx, put.spec(effect), m.newRecord(Place{}))
+		return err
+	})
 	if errors.Is(err, store.ErrExists) {
 		// The create may have taken effect, and its reply been lost.
 		if found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithValue}); err == nil && put.Value.Equal(found.Value) {

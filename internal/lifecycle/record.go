@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"strings"
 	"time"
@@ -57,9 +58,19 @@ func (m Manager) newRecord(place Place) Record {
 }
 
 // Moved returns the record of a secret that another provider has managed until now. It is an import
-// that knows the version, though not yet its age.
+// that may know the version, though not yet its age.
 func Moved(address store.Address, place Place, holder, version string) Record {
 	return Record{Address: address, Place: place, Holder: holder, Role: Owner, Imported: true, Unmarked: true, Unverified: true, Stamp: store.Stamp{Version: version}}
+}
+
+// settle completes a moved record with the place in which it is first used: another provider's state may
+// not say which server, or spell the address in full.
+func (m Manager) settle(ctx context.Context, record *Record) (err error) {
+	if record.Imported {
+		record.Address = m.Address
+		record.Place, err = m.Place(ctx)
+	}
+	return err
 }
 
 // follow moves to a version that holds the same value as the last.
@@ -75,7 +86,7 @@ func (r *Record) baseline(secret store.Secret) {
 // where that is known: a version with the same value is only someone's edit of the metadata.
 func (r *Record) observe(secret store.Secret, own store.Value) {
 	if r.Imported && r.Created.IsZero() {
-		r.Created, r.Written = secret.Created, secret.Created
+		r.Version, r.Created, r.Written = cmp.Or(r.Version, secret.Version), secret.Created, secret.Created
 	}
 	switch {
 	case r.Is(secret.Stamp):

@@ -43,6 +43,9 @@ func (m Manager) Refresh(ctx context.Context, prior State) (Result, error) {
 	}
 
 	state := prior
+	if err := m.settle(ctx, &state.Record); err != nil {
+		return Result{}, err
+	}
 	state.observe(secret, prior.Value)
 	role, marked := MarksIn(secret.Tags)[state.Holder]
 	state.Unmarked, state.Unverified = !marked, false
@@ -67,7 +70,7 @@ func (m Manager) Refresh(ctx context.Context, prior State) (Result, error) {
 // shownValue is absent, and so differs from any configured value, where the store's cannot be shown.
 func (m Manager) shownValue(state State, secret store.Secret) store.Value {
 	switch {
-	case state.Form == Insecure && m.Rules.Encrypted(secret.Attrs):
+	case state.Form == Insecure && m.Rules.Encrypted(secret.Attrs), !secret.Value.Text():
 		return store.Value{}
 	case !secret.Value.Present() && !state.Foreign:
 		return state.Value

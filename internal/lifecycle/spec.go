@@ -86,6 +86,11 @@ func (s Spec) keepsFoundValue() bool {
 	return s.OnDrift == KeepTheirs || s.Form == NoValue || s.Form == Counted || s.Form == Generated
 }
 
+// leaves is keepsFoundValue for a secret at this version. One that has none has no value to keep.
+func (s Spec) leaves(found store.Stamp) bool {
+	return s.Form == NoValue || s.keepsFoundValue() && found.Version != ""
+}
+
 // followsStore reports whether state shows the store's value, so that drift appears in the plan.
 func (s Spec) followsStore() bool {
 	return s.OnDrift != KeepTheirs && (s.Form == Sensitive || s.Form == Insecure)

@@ -19,6 +19,9 @@ func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) 
 	if err := m.CheckPlace(ctx, prior.Place); err != nil {
 		return Result{}, err
 	}
+	if err := m.settle(ctx, &prior.Record); err != nil {
+		return Result{}, err
+	}
 	patient := store.AwaitAccess(ctx)
 	if plan.Recreate {
 		// It may have been there all along, behind a store that could not be found.

@@ -8,7 +8,11 @@ func (prior State) writes(spec Spec) bool {
 	switch {
 	case spec.FormUnknown:
 		return true
-	case spec.Form == NoValue, prior.Imported && spec.keepsFoundValue():
+	case spec.Form == NoValue:
+		return false
+	case prior.Imported && prior.Version == "" && !prior.Unverified: // it is known to have no value to keep
+		return true
+	case prior.Imported && spec.keepsFoundValue():
 		return false
 	case prior.Incomplete: // as the create would have
 		return !spec.keepsFoundValue() || prior.Role == Owner && spec.IfExists != Adopt

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
@@ -13,14 +14,14 @@ import (
 
 func (*holdfast) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Manages secrets in AWS SSM Parameter Store and Azure Key Vault without losing, clobbering or leaking them. " +
+		MarkdownDescription: "Manages secrets in AWS SSM Parameter Store, Azure Key Vault, AWS Secrets Manager and Vault without losing, clobbering or leaking them. " +
 			"The `provider` block is optional, and a store is signed in to only when something uses it.",
 		Attributes: map[string]schema.Attribute{
 			"default_tags": schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "Tags for every secret. A resource's own `tags` win."},
 			"holder_tags": flagOption("Set to `false` where roles or policies forbid the tags with which holders mark a secret. " +
 				"Other stacks then cannot see that this one uses it, and may delete it."),
 		},
-		Blocks: map[string]schema.Block{"aws": awsBlock(), "azure": azureBlock()},
+		Blocks: map[string]schema.Block{"aws": awsBlock(), "azure": azureBlock(), "vault": vaultBlock()},
 	}
 }
 
@@ -45,8 +46,9 @@ func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest,
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	stores, err := connect.New(connect.Settings{AWS: awsSettings(config.nested("aws"), &resp.Diagnostics), Azure: azureSettings(config.nested("azure"))})
-	if failed(&resp.Diagnostics, "Cannot configure holdfast", err) {
+	vault, vaultErr := vaultSettings(config.nested("vault"))
+	stores, err := connect.New(connect.Settings{AWS: awsSettings(config.nested("aws"), &resp.Diagnostics), Azure: azureSettings(config.nested("azure")), Vault: vault})
+	if failed(&resp.Diagnostics, "Cannot configure holdfast", errors.Join(vaultErr, err)) {
 		return
 	}
 	holderTags := config.flag("holder_tags")
@@ -57,8 +59,10 @@ func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest,
 		tagsUnknown: config.unknown("default_tags"),
 		noMarks:     holderTags != nil && !*holderTags,
 		pending: map[store.Kind]bool{
-			store.SSM:      config.unknown("aws", "holder_tags"),
-			store.KeyVault: config.unknown("azure", "holder_tags"),
+			store.SSM:            config.unknown("aws", "holder_tags"),
+			store.KeyVault:       config.unknown("azure", "holder_tags"),
+			store.SecretsManager: config.unknown("aws", "holder_tags"),
+			store.VaultKV:        config.unknown("vault", "holder_tags"),
 		},
 	}
 	p.run = configured

@@ -56,9 +56,10 @@ func awsBlock() schema.Block {
 			"endpoints": schema.SingleNestedBlock{
 				MarkdownDescription: "URLs to use in place of AWS's. `AWS_ENDPOINT_URL` does the same.",
 				Attributes: map[string]schema.Attribute{
-					"ssm": textOption("For Parameter Store."),
-					"sts": textOption("For roles, and the check of the account."),
-					"sso": textOption("For IAM Identity Center's portal."),
+					"ssm":            textOption("For Parameter Store."),
+					"secretsmanager": textOption("For Secrets Manager."),
+					"sts":            textOption("For roles, and the check of the account."),
+					"sso":            textOption("For IAM Identity Center's portal."),
 				},
 			},
 		},
@@ -89,7 +90,7 @@ func awsSettings(block object, diags *diag.Diagnostics) connect.AWS {
 		AllowedAccounts: block.texts("allowed_account_ids"), ForbiddenAccounts: block.texts("forbidden_account_ids"),
 		SkipMetadata: block.flag("skip_metadata_api_check"),
 		Network: connect.Network{
-			Endpoints: connect.Endpoints{SSM: endpoints.text("ssm"), STS: endpoints.text("sts"), SSO: endpoints.text("sso")},
+			Endpoints: connect.Endpoints{SSM: endpoints.text("ssm"), SecretsManager: endpoints.text("secretsmanager"), STS: endpoints.text("sts"), SSO: endpoints.text("sso")},
 			STSRegion: block.text("sts_region"),
 			FIPS:      block.text("use_fips_endpoint") == "true", DualStack: block.text("use_dualstack_endpoint") == "true",
 			CABundle:  block.text("custom_ca_bundle"),

@@ -33,6 +33,13 @@ func warn(diags *diag.Diagnostics, notices ...lifecycle.Notice) {
 	}
 }
 
+// warnUnopened tells of a store that the plan of a create could not open, unless its settings are unknown.
+func warnUnopened(diags *diag.Diagnostics, err error) {
+	if err != nil && !errors.Is(err, errPending) {
+		warn(diags, lifecycle.NotSignedIn(err))
+	}
+}
+
 // printable keeps text from a store, such as a tag, from driving the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {

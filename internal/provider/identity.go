@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -17,10 +18,13 @@ import (
 func (r *secretResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	k := r.kind
 	attributes := map[string]identityschema.Attribute{
-		"name":      identityschema.StringAttribute{RequiredForImport: true, Description: "The secret's name."},
-		k.scopeName: identityschema.StringAttribute{RequiredForImport: k.scopeRequired, OptionalForImport: !k.scopeRequired, Description: "Where it is, as the argument of this name says."},
+		"name": identityschema.StringAttribute{RequiredForImport: true, Description: "The secret's name."},
 	}
-	if k.hasAccounts {
+	for _, name := range k.scope.identifying {
+		needed := slices.Contains(k.scope.required, name)
+		attributes[name] = identityschema.StringAttribute{RequiredForImport: needed, OptionalForImport: !needed, Description: "As the argument of this name."}
+	}
+	if k.scope.hasAccounts {
 		attributes["account_id"] = identityschema.StringAttribute{OptionalForImport: true, Description: "The account, which the provider's credentials must be for."}
 	}
 	resp.IdentitySchema = identityschema.Schema{Attributes: attributes}
@@ -29,12 +33,12 @@ func (r *secretResource) IdentitySchema(_ context.Context, _ resource.IdentitySc
 func (k *kind) setIdentity(ctx context.Context, identity *tfsdk.ResourceIdentity, record lifecycle.Record, diags *diag.Diagnostics) {
 	identity.Raw = object{
 		"name":       types.StringValue(record.Address.Name),
-		k.scopeName:  types.StringValue(record.Address.Scope),
 		"account_id": stringOrNull(record.Place.Account),
-	}.raw(ctx, identity.Schema.Type(), diags)
+	}.with(k.scope.identify(record.Address.Scope)).raw(ctx, identity.Schema.Type(), diags)
 }
 
 // referenceOf is the inverse of setIdentity.
-func (k *kind) referenceOf(identity object) store.Reference {
-	return store.Reference{Address: store.Address{Kind: k.store, Scope: identity.text(k.scopeName), Name: identity.text("name")}, Account: identity.text("account_id")}
+func (k *kind) referenceOf(identity object) (store.Reference, error) {
+	address, _, err := k.locate(identity)
+	return store.Reference{Address: address, Account: identity.text("account_id")}, err
 }

@@ -17,7 +17,7 @@ func (r *secretResource) ImportState(ctx context.Context, req resource.ImportSta
 	diags, id := &resp.Diagnostics, req.ID
 	reference, err := r.kind.reference(id)
 	if id == "" && req.Identity != nil {
-		reference, err = r.kind.referenceOf(objectOf(ctx, req.Identity, diags)), nil
+		reference, err = r.kind.referenceOf(objectOf(ctx, req.Identity, diags))
 		id = reference.String()
 	}
 	var result lifecycle.Result
@@ -47,14 +47,14 @@ func (r *secretResource) importSecret(ctx context.Context, reference store.Refer
 
 // locating returns the arguments that say where the secret with this import ID is.
 func (k *kind) locating(id string, address store.Address) object {
-	return object{"name": types.StringValue(address.Name)}.with(k.imported(id, address))
+	return object{"name": types.StringValue(address.Name)}.with(k.scope.imported(id, address))
 }
 
 // reference reads an import ID: any address of this store, or its short form.
 func (k *kind) reference(id string) (store.Reference, error) {
 	reference, err := store.ParseReference(id)
 	if err != nil && !strings.Contains(id, ":") {
-		reference, err = store.ParseReference(k.importID(id))
+		reference, err = store.ParseReference(string(k.store) + ":" + id)
 	}
 	switch {
 	case err != nil:

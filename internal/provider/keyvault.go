@@ -17,18 +17,31 @@ var keyVaultSecret = &kind{
 	rules:       keyvault.Rules,
 
 	nameHelp: "The secret's name: letters, digits and hyphens. Letter case makes no difference.",
-	scope: map[string]argument{
-		"key_vault_id": {"The vault's resource ID. Set this or `key_vault`.", errorOf(keyvault.NameInID)},
-		"key_vault":    {"The vault's name or URL. Set this or `key_vault_id`.", errorOf(keyvault.Clouds["public"].Host)},
+	scope: scope{
+		arguments: map[string]argument{
+			"key_vault_id": {"The vault's resource ID. Set this or `key_vault`.", errorOf(keyvault.NameInID)},
+			"key_vault":    {"The vault's name or URL. Set this or `key_vault_id`.", errorOf(keyvault.Clouds["public"].Host)},
+		},
+		required:    []string{"key_vault", "key_vault_id"},
+		read:        vaultOf,
+		identifying: []string{"key_vault"},
+		identify:    func(host string) object { return object{"key_vault": types.StringValue(host)} },
+		imported: func(id string, address store.Address) object {
+			if strings.HasPrefix(id, "/") {
+				// The vault's own ID is the first eight segments.
+				return object{"key_vault_id": types.StringValue(strings.Join(strings.Split(id, "/")[:9], "/"))}
+			}
+			if name, public := strings.CutSuffix(address.Scope, "."+keyvault.Clouds["public"].Suffix); public {
+				return object{"key_vault": types.StringValue(name)}
+			}
+			return object{"key_vault": types.StringValue("https://" + address.Scope)}
+		},
 	},
-	scopeRequired: true,
-	scopeName:     "key_vault",
-	scopeOf:       vaultOf,
-	settings: map[store.Attr]string{
-		keyvault.ContentType: "What kind of content the value is, such as `application/json`.",
-		store.Enabled:        "Whether the current version can be read. A new secret is enabled, and removing `false` enables it.",
-		store.NotBefore:      "The RFC 3339 time from which the secret is valid. Removing it writes a new version with the same value.",
-		store.Expires:        "The RFC 3339 time at which the secret expires. Removing it writes a new version with the same value.",
+	settings: map[store.Attr]setting{
+		keyvault.ContentType: {help: "What kind of content the value is, such as `application/json`."},
+		store.Enabled:        {kind: types.BoolType, help: "Whether the current version can be read. A new secret is enabled, and removing `false` enables it."},
+		store.NotBefore:      {help: "The RFC 3339 time from which the secret is valid. Removing it writes a new version with the same value."},
+		store.Expires:        {help: "The RFC 3339 time at which the secret expires. Removing it writes a new version with the same value."},
 	},
 
 	idAttribute: "versionless_id",
@@ -51,17 +64,6 @@ var keyVaultSecret = &kind{
 		}
 	},
 
-	importID: func(vaultAndName string) string { return "keyvault:" + vaultAndName },
-	imported: func(id string, address store.Address) object {
-		if strings.HasPrefix(id, "/") {
-			// The vault's own ID is the first eight segments.
-			return object{"key_vault_id": types.StringValue(strings.Join(strings.Split(id, "/")[:9], "/"))}
-		}
-		if name, public := strings.CutSuffix(address.Scope, "."+keyvault.Clouds["public"].Suffix); public {
-			return object{"key_vault": types.StringValue(name)}
-		}
-		return object{"key_vault": types.StringValue("https://" + address.Scope)}
-	},
 	predecessor: azureSecret,
 	lookup:      keyVaultLookup,
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
@@ -23,6 +25,8 @@ var azureSecret = predecessor{provider: "azurerm", resource: "azurerm_key_vault_
 	value := "value"
 	if old.number("value_wo_version") > 0 {
 		value = "value_wo_version"
+	} else if !old.set("value") {
+		old["value"] = types.StringValue("") // which Key Vault can hold
 	}
 	return inheritance{
 		args:    old.only("name", "key_vault_id", "content_type", "not_before_date", "expiration_date", "tags", value),

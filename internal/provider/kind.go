@@ -1,9 +1,12 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -17,18 +20,9 @@ type kind struct {
 	store       store.Kind
 	rules       *store.Rules
 
-	// settings describes the argument of each of the store's settings.
-	settings map[store.Attr]string
-	// nameHelp describes `name`, and scope has the arguments that say which region or vault.
 	nameHelp string
-	scope    map[string]argument
-	// scopeOf returns the region or vault as the arguments spell it.
-	scopeOf func(args object) (string, error)
-	// scopeRequired says that there is no default region or vault.
-	scopeRequired bool
-	// scopeName is the one of those arguments that a resource's identity has, with the account if hasAccounts.
-	scopeName   string
-	hasAccounts bool
+	scope    scope
+	settings map[store.Attr]setting
 
 	// computed are the store's own results, and identify gives their values.
 	computed map[string]schema.Attribute
@@ -36,16 +30,40 @@ type kind struct {
 	// idAttribute is the one of them that holds store.Secret.ID.
 	idAttribute string
 
-	// importID turns the short form of an import ID into an address.
-	importID func(id string) string
-	// imported returns the scope arguments for a secret imported by this ID.
-	imported func(id string, address store.Address) object
-
 	// predecessor is what a `moved` block can come from.
 	predecessor predecessor
 
 	// lookup describes the data source and the ephemeral resource.
 	lookup lookup
+}
+
+// scope describes the arguments that say which region, vault or mount a secret is in.
+type scope struct {
+	arguments map[string]argument
+	// required are those of which exactly one must be set. Without any, the provider has a default.
+	required []string
+	// read returns the scope as the arguments spell it.
+	read func(args object) (string, error)
+
+	// identifying are those that a resource's identity has, with the account if hasAccounts, and identify
+	// gives their values.
+	identifying []string
+	hasAccounts bool
+	identify    func(scope string) object
+	// imported returns the arguments for a secret imported by this ID.
+	imported func(id string, address store.Address) object
+}
+
+// setting describes the argument for one of a store's settings.
+type setting struct {
+	help     string
+	argument string    // if it is not named as the setting is
+	kind     attr.Type // if it is not a string
+}
+
+// argumentOf returns the name of a setting's argument.
+func (k *kind) argumentOf(name store.Attr) string {
+	return cmp.Or(k.settings[name].argument, string(name))
 }
 
 // argument describes an optional string.
@@ -61,6 +79,14 @@ type identity struct {
 	version types.String
 }
 
+// number is the version, in a store that numbers them.
+func (i identity) number() types.Int64 {
+	if number, err := strconv.ParseInt(i.version.ValueString(), 10, 64); err == nil {
+		return types.Int64Value(number)
+	}
+	return types.Int64Unknown()
+}
+
 func identityOf(secret store.Secret) identity {
 	return identity{name: types.StringValue(secret.Name), id: types.StringValue(secret.ID), version: types.StringValue(secret.Version)}
 }
@@ -71,12 +97,12 @@ func (k *kind) locate(args object) (address store.Address, known bool, err error
 	if k.scopeUnknown(args) {
 		return address, false, nil
 	}
-	address.Scope, err = k.scopeOf(args)
+	address.Scope, err = k.scope.read(args)
 	return address, !args.unknown("name"), err
 }
 
 func (k *kind) scopeUnknown(args object) bool {
-	return args.unknown(slices.Collect(maps.Keys(k.scope))...)
+	return args.unknown(slices.Collect(maps.Keys(k.scope.arguments))...)
 }
 
 func computedString(help string) schema.Attribute {

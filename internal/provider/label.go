@@ -48,7 +48,7 @@ func (*labelResource) Metadata(_ context.Context, req resource.MetadataRequest, 
 }
 
 func (*labelResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	region := ssmParameter.scope["region"]
+	region := awsRegion.arguments["region"]
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "A label on one version of a parameter, which readers select as `NAME:LABEL`. A new `version` moves it in place, so readers never miss it. " +
 			"A label that is already on another version is moved, with a warning in the plan. A destroy removes it unless someone has moved it since.",

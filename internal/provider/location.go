@@ -26,7 +26,7 @@ func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored
 	before, _, _ := k.locate(stored)
 	moved, err := r.rescoped(ctx, was, spelled, before.Scope)
 	if moved {
-		for name := range k.scope {
+		for name := range k.scope.arguments {
 			changed = append(changed, path.Root(name))
 		}
 	}
@@ -37,6 +37,9 @@ func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored
 // and lead elsewhere all the same, that is taken for a mistake.
 func (r *run) rescoped(ctx context.Context, was, spelled store.Address, spelledBefore string) (bool, error) {
 	resolved, err := r.stores.Resolve(ctx, spelled)
+	if err == nil {
+		was, err = r.stores.Resolve(ctx, was) // which only a move leaves unresolved
+	}
 	if err != nil || resolved.Scope == was.Scope {
 		return false, err
 	}

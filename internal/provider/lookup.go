@@ -86,7 +86,7 @@ func (r secretReader) fields() map[string]field {
 		"value":   {types.StringType, mode{computed: true, sensitive: true}, "The value exactly as stored, or `default`.", nil},
 		"exists":  {types.BoolType, result, "False when `default` was used. The other results are then null.", nil},
 	}
-	for name, scope := range r.kind.scope {
+	for name, scope := range r.kind.scope.arguments {
 		fields[name] = field{types.StringType, input, scope.help, scope.check}
 	}
 	maps.Copy(fields, r.kind.lookup.fields)
@@ -94,7 +94,7 @@ func (r secretReader) fields() map[string]field {
 }
 
 func (r secretReader) check(args object) error {
-	return errors.Join(r.kind.checkScope(args), r.kind.lookup.check(args))
+	return errors.Join(r.kind.checkScope(args), r.kind.checkValues(args, "default"), r.kind.lookup.check(args))
 }
 
 func (r secretReader) read(ctx context.Context, run *run, args object, op operation, diags *diag.Diagnostics) object {
@@ -123,5 +123,5 @@ func (r secretReader) read(ctx context.Context, run *run, args object, op operat
 	results := r.kind.identify(args, identityOf(secret)).with(r.kind.lookup.results(secret))
 	// An argument that was given comes back as it was spelled.
 	maps.DeleteFunc(results, func(name string, _ attr.Value) bool { return args.set(name) })
-	return args.with(results).with(object{"exists": types.BoolValue(true), "value": types.StringValue(secret.Value.Reveal())})
+	return args.with(results).with(object{"exists": types.BoolValue(true), "value": r.kind.shown(secret.Value)})
 }

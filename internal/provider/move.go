@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 // predecessor is another provider's resource that a `moved` block can turn into one of holdfast's.
 type predecessor struct {
 	provider, resource string
+	// otherwise is what to do about any other type, where there is more to say than usual.
+	otherwise string
 	// read translates its state, in which what was null or empty is absent.
 	read func(old object) (inheritance, error)
 }
@@ -44,6 +47,9 @@ func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 			Secret: store.Secret{Name: heir.address.Name, ID: heir.id, Stamp: record.Stamp},
 		}
 		moved := heir.args.with(r.kind.results(heir.args, result)).with(object{"holder": types.StringNull()})
+		if heir.version == "" {
+			delete(moved, "version")
+		}
 		r.keep(ctx, moved, record, instanceData{&resp.TargetState, resp.TargetIdentity, resp.TargetPrivate}, diags)
 	}}}
 }
@@ -51,20 +57,21 @@ func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 // scopeIfNamed returns the region of a secret that is not in the provider's own. The configuration must then
 // name it, and under ignore_changes the plan takes it from state.
 func (r *secretResource) scopeIfNamed(ctx context.Context, address store.Address) object {
-	if r.kind.scopeRequired || r.run.pending[address.Kind] {
+	if r.kind.scope.required != nil || r.run.pending[address.Kind] {
 		return nil
 	}
 	if usual, err := r.run.stores.Resolve(ctx, store.Address{Kind: address.Kind}); err == nil && usual.Scope == address.Scope {
 		return nil
 	}
-	return r.kind.imported(address.String(), address)
+	return r.kind.scope.imported(address.String(), address)
 }
 
 func (k *kind) inherit(req resource.MoveStateRequest) (inheritance, error) {
 	from := k.predecessor
 	// OpenTofu sends the provider's name without its namespace.
 	if path.Base(req.SourceProviderAddress) != from.provider || req.SourceTypeName != from.resource {
-		return inheritance{}, fmt.Errorf("only %s can be moved there\nFor another resource, forget it with a `removed` block that has destroy = false, and import the secret", from.resource)
+		return inheritance{}, fmt.Errorf("only %s can be moved there\n%s", from.resource,
+			cmp.Or(from.otherwise, "For another resource, forget it with a `removed` block that has destroy = false, and import the secret"))
 	}
 	if req.SourceSchemaVersion != 0 {
 		return inheritance{}, fmt.Errorf("its state has schema version %d, and this holdfast knows only 0\nUpgrade holdfast, or import the secret", req.SourceSchemaVersion)

@@ -37,6 +37,9 @@ func (r *run) originRecord(stored object, diags *diag.Diagnostics) lifecycle.Rec
 func (r *secretResource) tainted(stored object, diags *diag.Diagnostics) lifecycle.State {
 	record := r.run.originRecord(stored, diags)
 	reference, err := store.ParseReference(stored.text(r.kind.idAttribute))
+	if err != nil { // the store's IDs are not addresses
+		reference, err = r.kind.referenceOf(stored)
+	}
 	failed(diags, "Cannot read this resource's state", err)
 	record.Address, record.Place.Account = reference.Address, reference.Account
 	state := r.kind.state(stored, record)

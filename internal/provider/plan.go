@@ -100,11 +100,13 @@ func (p *planner) create(ctx context.Context, look bool) {
 	}
 	if known && look && !p.plan.unknown("if_exists") {
 		// Signing in may depend on something that this apply does first.
-		if manager, err := p.run.manager(ctx, address); err == nil {
+		manager, err := p.run.manager(ctx, address)
+		if err == nil {
 			notices, err := manager.PlanCreate(ctx, p.spec)
 			p.report(manager.Address, notices, err)
 			return
 		}
+		warnUnopened(p.diags, err)
 	}
 	notices, err := p.offline(address).CheckUnseen(p.spec, p.plan.mayAdopt())
 	p.report(address, notices, err)
@@ -120,7 +122,7 @@ func (p *planner) destroy(ctx context.Context) {
 // before returns the arguments of the last apply. After an import there are none, and a region that came
 // from its ID must not pass for one that was taken out.
 func (p *planner) before() object {
-	if p.prior.Imported && !p.kind.scopeRequired {
+	if p.prior.Imported && p.kind.scope.required == nil {
 		return nil
 	}
 	return p.stored

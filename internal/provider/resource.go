@@ -31,6 +31,7 @@ var (
 
 func (r *secretResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + r.kind.name
+	resp.ResourceBehavior.MutableIdentity = true // a move leaves it to the first refresh to complete
 }
 
 // wanted reads a plan, with the write-only value that only the configuration has. Everything else
@@ -107,7 +108,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read "+prior.Address.String(), err):
-		r.run.remember(instance(prior.Holder, prior.Address), &result.Secret)
+		r.run.remember(instance(prior.Holder, result.State.Address), &result.Secret)
 		r.keep(ctx, r.kind.refreshed(stored, prior, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 	}
 }

@@ -45,14 +45,18 @@ func (r *secretResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 	}
 	maps.Copy(attributes, lifecycleAttributes(fmt.Sprintf("The store allows %d in all, with one for each holder.", k.rules.MaxTags)))
 	maps.Copy(attributes, k.computed)
-	for name, scope := range k.scope {
+	for name, scope := range k.scope.arguments {
 		attributes[name] = optional(scope.help, scope.check)
 	}
-	for setting, help := range k.settings {
-		attributes[string(setting)] = optional(help, errorOf(k.rules.Fields[setting].Parse))
-	}
-	if help, has := k.settings[store.Enabled]; has {
-		attributes[string(store.Enabled)] = schema.BoolAttribute{Optional: true, MarkdownDescription: help}
+	for name, setting := range k.settings {
+		switch valid := errorOf(k.rules.Fields[name].Parse); setting.kind {
+		case types.BoolType:
+			attributes[k.argumentOf(name)] = schema.BoolAttribute{Optional: true, MarkdownDescription: setting.help}
+		case types.Int64Type:
+			attributes[k.argumentOf(name)] = schema.Int64Attribute{Optional: true, MarkdownDescription: setting.help, Validators: []validator.Int64{valid}}
+		default:
+			attributes[k.argumentOf(name)] = optional(setting.help, valid)
+		}
 	}
 	if _, has := k.settings[store.Expires]; has {
 		attributes["expires_in"] = optional("In place of `expiration_date`: how long after the value was written it expires, such as `\"90d\"`.", errorOf(store.ParseDuration))

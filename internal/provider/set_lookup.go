@@ -45,6 +45,10 @@ func (setReader) read(ctx context.Context, r *run, args object, op operation, di
 	}
 	values, versions := make(object, len(secrets)), make(object, len(secrets))
 	for key, secret := range secrets {
+		if !secret.Value.Text() {
+			diags.AddWarning(printable(location.Address(key).String())+" is binary", "A string cannot hold it, so it is left out. Its own data source gives it as value_base64.")
+			continue
+		}
 		values[key], versions[key] = types.StringValue(secret.Value.Reveal()), types.StringValue(secret.Version)
 	}
 	if pinned == nil {

@@ -96,7 +96,8 @@ func (p *setPlanner) create(ctx context.Context, look bool) {
 		return // it is unknown, or validation would have refused it
 	}
 	var notices []lifecycle.Notice
-	if set, openErr := p.run.set(ctx, location, "", p.plan.timeout(reading)); openErr == nil && look && !p.plan.unknown("if_exists") {
+	set, openErr := p.run.set(ctx, location, "", p.plan.timeout(reading))
+	if warnUnopened(p.diags, openErr); openErr == nil && look && !p.plan.unknown("if_exists") {
 		_, notices, err = set.Plan(ctx, lifecycle.SetState{}, spec, nil)
 	} else {
 		notices, err = offlineSet(location, p.run.noMarks).CheckUnseen(ctx, spec, p.plan.mayAdopt())

@@ -19,16 +19,16 @@ import (
 
 const (
 	setName      = "secret_set"
-	locationHelp = "Where the secrets are: a subtree such as `ssm:/app/prod` or `ssm:/app/prod?region=eu-west-1`, " +
-		"a vault such as `keyvault:my-vault`, or the names in it with a prefix, such as `keyvault:my-vault/app-`."
+	locationHelp = "Where the secrets are: a subtree such as `ssm:/app/prod`, `secretsmanager:app/prod?region=eu-west-1` or `vault:secret/app/prod`, " +
+		"a key vault such as `keyvault:my-vault`, or the names in it with a prefix, such as `keyvault:my-vault/app-`."
 )
 
 // setSettings are the settings that a set gives all of its secrets, where the store has them.
-var setSettings = map[store.Attr]string{
-	ssm.KeyID:            "SSM: the KMS key of the encrypted values.",
-	ssm.Tier:             "SSM: the tier of every parameter.",
-	keyvault.ContentType: "Key Vault: the content type of every secret.",
-	store.Expires:        "Key Vault: the RFC 3339 time at which every secret expires.",
+var setSettings = map[store.Attr]setting{
+	ssm.KeyID:            {help: "SSM and Secrets Manager: the KMS key of the encrypted values."},
+	ssm.Tier:             {help: "SSM: the tier of every parameter."},
+	keyvault.ContentType: {help: "Key Vault: the content type of every secret."},
+	store.Expires:        {help: "Key Vault: the RFC 3339 time at which every secret expires."},
 }
 
 // setMaps are the arguments that give values.
@@ -52,8 +52,8 @@ func (*setResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *
 		"unlisted": schema.ListAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The keys that a prune would delete. Empty with `prune = \"never\"`."},
 	}
 	maps.Copy(attributes, lifecycleAttributes("Every secret gets them."))
-	for setting, help := range setSettings {
-		attributes[string(setting)] = schema.StringAttribute{Optional: true, MarkdownDescription: help}
+	for name, setting := range setSettings {
+		attributes[string(name)] = schema.StringAttribute{Optional: true, MarkdownDescription: setting.help}
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Many secrets under one location, in any store. Each key has the lifecycle of a single secret, and timeouts apply to each. " +

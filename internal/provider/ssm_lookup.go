@@ -54,14 +54,8 @@ func parameterQuery(args object) (store.Address, store.Query, error) {
 	if args.text("with_decryption") == "false" {
 		query.Parts = store.WithStoredValue
 	}
-	if address.Name = query.Name; strings.HasPrefix(query.Name, "arn:") {
-		reference, err := store.ParseReference(query.Name)
-		if err == nil && cmp.Or(address.Scope, reference.Scope) != reference.Scope {
-			err = fmt.Errorf("the ARN is in %s and region is %s: remove region", reference.Scope, address.Scope)
-		}
-		return reference.Address, query, err
-	}
-	return address, query, nil
+	address, err := awsAddress(store.SSM, query.Name, address.Scope)
+	return address, query, err
 }
 
 func parameterResults(secret store.Secret) object {

@@ -27,8 +27,8 @@ func (k *kind) spec(args object, defaultTags store.Tags) lifecycle.Spec {
 	spec.RotateAfter, _ = store.ParseDuration(args.text("rotate_after"))
 	spec.ExpiresIn, _ = store.ParseDuration(args.text("expires_in"))
 	for setting := range k.settings {
-		if args.set(string(setting)) {
-			spec.Attrs[setting] = args.setting(string(setting))
+		if name := k.argumentOf(setting); args.set(name) {
+			spec.Attrs[setting] = args.setting(name)
 		}
 	}
 	if args.unknown("expires_in") {
@@ -37,11 +37,11 @@ func (k *kind) spec(args object, defaultTags store.Tags) lifecycle.Spec {
 
 	switch {
 	case args.set("value"):
-		spec.Form, spec.Value = lifecycle.Sensitive, args.value("value")
+		spec.Form, spec.Value = lifecycle.Sensitive, k.value(args, "value")
 	case args.set("value_wo_version"):
-		spec.Form, spec.Value = lifecycle.Counted, args.value("value_wo")
+		spec.Form, spec.Value = lifecycle.Counted, k.value(args, "value_wo")
 	case args.set("value_wo"):
-		spec.Form, spec.Value = lifecycle.WriteOnly, args.value("value_wo")
+		spec.Form, spec.Value = lifecycle.WriteOnly, k.value(args, "value_wo")
 	case args.set("generate"):
 		recipe := args.nested("generate")
 		spec.Form = lifecycle.Generated
@@ -53,6 +53,26 @@ func (k *kind) spec(args object, defaultTags store.Tags) lifecycle.Spec {
 		spec.Form, spec.Value = lifecycle.Insecure, args.value("insecure_value")
 	}
 	return spec
+}
+
+// value reads a validated argument as the store's driver takes it.
+func (k *kind) value(args object, name string) store.Value {
+	value := args.value(name)
+	if value.Present() && k.rules.Fielded != nil {
+		value, _ = k.rules.Fielded.FromJSON(value.Reveal())
+	}
+	return value
+}
+
+// shown is the inverse of value. It is null for what a string in Terraform cannot hold.
+func (k *kind) shown(value store.Value) types.String {
+	switch {
+	case !value.Present() || !value.Text():
+		return types.StringNull()
+	case k.rules.Fielded != nil:
+		return types.StringValue(k.rules.Fielded.ToJSON(value))
+	}
+	return types.StringValue(value.Reveal())
 }
 
 func (o object) value(name string) store.Value {
@@ -90,20 +110,17 @@ func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.
 	changes := k.results(stored, result)
 	delete(changes, "origin")
 	for form, name := range map[lifecycle.Form]string{lifecycle.Sensitive: "value", lifecycle.Insecure: "insecure_value"} {
-		if prior.Form == form {
-			changes[name] = types.StringNull()
-			if found.Value.Present() {
-				changes[name] = types.StringValue(found.Value.Reveal())
-			}
+		if prior.Form == form && !found.Value.Equal(prior.Value) {
+			changes[name] = k.shown(found.Value)
 		}
 	}
 	for setting, before := range prior.Attrs {
 		switch text, set := found.Attrs[setting]; {
 		case set && text == before:
 		case setting == store.Enabled:
-			changes[string(setting)] = types.BoolValue(!found.Attrs.Disabled())
+			changes[k.argumentOf(setting)] = types.BoolValue(!found.Attrs.Disabled())
 		default:
-			changes[string(setting)] = stringOrNull(text)
+			changes[k.argumentOf(setting)] = stringOrNull(text)
 		}
 	}
 	if found.ExpiresIn != prior.ExpiresIn {

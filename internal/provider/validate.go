@@ -40,6 +40,12 @@ func (c check) ValidateString(_ context.Context, req validator.StringRequest, re
 	}
 }
 
+func (c check) ValidateInt64(ctx context.Context, req validator.Int64Request, resp *validator.Int64Response) {
+	var asText validator.StringResponse
+	c.ValidateString(ctx, validator.StringRequest{Path: req.Path, ConfigValue: stringOrNull(object{"": req.ConfigValue}.text(""))}, &asText)
+	resp.Diagnostics = asText.Diagnostics
+}
+
 // ValidateConfig checks the combinations of arguments. Core calls it again as unknowns are resolved.
 func (r *secretResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	config := objectOf(ctx, req.Config, &resp.Diagnostics)
@@ -49,6 +55,7 @@ func (r *secretResource) ValidateConfig(ctx context.Context, req resource.Valida
 		config.needs("value_wo_version", "value_wo"),
 		config.needs("rotate_after", "generate"),
 		r.kind.checkScope(config),
+		r.kind.checkValues(config, "value", "value_wo"),
 		r.kind.checkTags("tags", config.tags("tags")),
 	} {
 		failed(&resp.Diagnostics, "Invalid arguments", err)
@@ -71,11 +78,23 @@ func (o object) needs(name, other string) error {
 }
 
 func (k *kind) checkScope(config object) error {
-	names := slices.Sorted(maps.Keys(k.scope))
-	if k.scopeRequired && len(config.given(names...)) == 0 {
+	names := k.scope.required
+	if names != nil && len(config.given(names...)) == 0 {
 		return fmt.Errorf("nothing says where the secret is: set %s", strings.Join(names, " or "))
 	}
 	return config.atMostOne(names...)
+}
+
+// checkValues refuses those of these arguments that the store needs to be JSON objects, and are not.
+func (k *kind) checkValues(config object, names ...string) error {
+	for _, name := range names {
+		if value := config.value(name); value.Present() && k.rules.Fielded != nil {
+			if _, err := k.rules.Fielded.FromJSON(value.Reveal()); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (k *kind) checkTags(argument string, tags store.Tags) error {

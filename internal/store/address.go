@@ -15,17 +15,19 @@ type Kind string
 
 // The kinds of store.
 const (
-	SSM      Kind = "ssm"
-	KeyVault Kind = "keyvault"
+	SSM            Kind = "ssm"
+	KeyVault       Kind = "keyvault"
+	SecretsManager Kind = "secretsmanager"
+	VaultKV        Kind = "vault"
 )
 
 // Kinds lists them.
-var Kinds = []Kind{SSM, KeyVault}
+var Kinds = []Kind{SSM, KeyVault, SecretsManager, VaultKV}
 
 // Address locates a secret.
 type Address struct {
 	Kind  Kind   `json:"kind"`
-	Scope string `json:"scope"` // the region, or the vault; an empty region is the default one
+	Scope string `json:"scope"` // the region, the vault, or a Mount; an empty region is the default one
 	Name  string `json:"name"`
 }
 
@@ -34,6 +36,8 @@ func (a Address) String() string {
 	switch {
 	case a.Kind == KeyVault:
 		return fmt.Sprintf("%s:%s/%s", a.Kind, strings.TrimSuffix(a.Scope, ".vault.azure.net"), a.Name)
+	case a.Kind == VaultKV:
+		return MountOf(a.Scope).address(a.Name)
 	case a.Scope != "":
 		return fmt.Sprintf("%s:%s?region=%s", a.Kind, a.Name, a.Scope)
 	}
@@ -51,12 +55,13 @@ type Reference struct {
 
 var (
 	parameterARN = regexp.MustCompile(`^arn:[a-z-]+:ssm:([a-z0-9-]+):(\d{12})?:parameter/([^:]+)$`)
+	secretARN    = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:([a-z0-9-]+):(\d{12}):secret:([^:]+)-[a-zA-Z0-9]{6}$`)
 	secretURL    = regexp.MustCompile(`^(?i:https)://([^/?#@]+?)(?::443)?/secrets/([^/?#]+)(?:/([^/?#]*))?/?$`)
 	secretID     = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.KeyVault/vaults/([^/]+)/secrets/([^/]+)(?:/versions/([^/]+))?$`)
 )
 
-// ParseReference reads "ssm:/app/db?region=eu-west-1" or "keyvault:my-vault/db", a parameter's ARN,
-// or a Key Vault secret's URL or resource ID.
+// ParseReference reads "ssm:/app/db?region=eu-west-1", "keyvault:my-vault/db", "secretsmanager:app/db" or
+// "vault:secret/app/db", a full ARN, or a Key Vault secret's URL or resource ID.
 func ParseReference(text string) (Reference, error) {
 	if match := parameterARN.FindStringSubmatch(text); match != nil {
 		name := match[3]
@@ -64,6 +69,9 @@ func ParseReference(text string) (Reference, error) {
 			name = "/" + name
 		}
 		return Reference{Address: Address{SSM, match[1], name}, Account: match[2]}, nil
+	}
+	if match := secretARN.FindStringSubmatch(text); match != nil {
+		return Reference{Address: Address{SecretsManager, match[1], match[3]}, Account: match[2]}, nil
 	}
 	for _, pattern := range []*regexp.Regexp{secretURL, secretID} {
 		if match := pattern.FindStringSubmatch(text); match != nil {
@@ -75,7 +83,7 @@ func ParseReference(text string) (Reference, error) {
 		err = errors.New("it names no secret")
 	}
 	if err != nil {
-		return Reference{}, fmt.Errorf("%q is not an address: %w\nWrite it like ssm:/app/db or keyvault:my-vault/db, or give an ARN or a secret's URL", text, err)
+		return Reference{}, fmt.Errorf("%q is not an address: %w\nWrite it like ssm:/app/db, keyvault:my-vault/db, secretsmanager:app/db or vault:secret/app/db, or give a full ARN or a secret's URL", text, err)
 	}
 	return reference, nil
 }
@@ -85,8 +93,11 @@ func parseScheme(text string) (Reference, error) {
 	path, query, _ := strings.Cut(rest, "?")
 	reference := Reference{Address: Address{Kind: Kind(scheme), Name: path}}
 	options := map[string]*string{"version": &reference.Version}
+	var mount Mount
 	switch reference.Kind {
-	case SSM:
+	case VaultKV:
+		options["namespace"], options["mount"] = &mount.Namespace, &mount.Path
+	case SSM, SecretsManager:
 		options["region"], options["profile"] = &reference.Scope, &reference.Profile
 	case KeyVault:
 		reference.Scope, reference.Name, _ = strings.Cut(path, "/")
@@ -106,6 +117,13 @@ func parseScheme(text string) (Reference, error) {
 			return reference, fmt.Errorf("option %q needs one value", key)
 		}
 		*option = values[0]
+	}
+	if reference.Kind == VaultKV {
+		if mount.Path == "" {
+			mount.Path, reference.Name, _ = strings.Cut(path, "/")
+		}
+		reference.Scope = mount.Scope()
+		return reference, mount.Check()
 	}
 	return reference, nil
 }

@@ -11,7 +11,7 @@ import (
 type Location Address
 
 // ParseLocation reads "ssm:/app/prod", which is a subtree, "keyvault:my-vault/app-", which is the names
-// with that prefix, or "keyvault:my-vault".
+// with that prefix, or "keyvault:my-vault". In the other stores it is a subtree too.
 func ParseLocation(text string) (Location, error) {
 	location, profile, err := ParseLocationAndProfile(text)
 	if profile != "" {
@@ -34,13 +34,13 @@ func ParseLocationAndProfile(text string) (_ Location, profile string, _ error) 
 		err = errors.New("it takes no version")
 	case reference.Kind == SSM && !strings.HasPrefix(reference.Name, "/"):
 		err = errors.New("its path must begin with a slash")
-	case reference.Kind == SSM:
+	case reference.Kind != KeyVault && reference.Name != "":
 		reference.Name = strings.TrimSuffix(reference.Name, "/") + "/"
-	case reference.Scope == "":
+	case reference.Kind == KeyVault && reference.Scope == "":
 		err = errors.New("it names no vault")
 	}
 	if err != nil {
-		return Location{}, "", fmt.Errorf("%q is not a location: %w\nWrite it like ssm:/app/prod, keyvault:my-vault or keyvault:my-vault/app-", text, err)
+		return Location{}, "", fmt.Errorf("%q is not a location: %w\nWrite it like ssm:/app/prod, keyvault:my-vault, keyvault:my-vault/app-, secretsmanager:app or vault:secret/app", text, err)
 	}
 	return Location(reference.Address), reference.Profile, nil
 }
@@ -55,7 +55,7 @@ func (l Location) Address(key string) Address { return Address{l.Kind, l.Scope, 
 
 // Key is the inverse of Address, for a name that the store listed here.
 func (l Location) Key(name string) string {
-	if l.Root() {
+	if l.Name == "/" {
 		return strings.TrimPrefix(name, "/")
 	}
 	return name[len(l.Name):]

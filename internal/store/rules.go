@@ -30,6 +30,19 @@ type Rules struct {
 	Fields         map[Attr]Field
 	// Encryption is nil where the store encrypts every value.
 	Encryption *Encryption
+	// Binary says that a value need not be UTF-8.
+	Binary bool
+	// Fielded is set where a secret is a JSON object, and its Value stands for one.
+	Fielded *Fielded
+	// AccountNoun is what Store.Account identifies, if not an account.
+	AccountNoun string
+}
+
+// Fielded converts between a JSON object and the Value that stands for it. Two spellings of one object
+// give the same Value.
+type Fielded struct {
+	FromJSON func(object string) (Value, error)
+	ToJSON   func(Value) string
 }
 
 // Encryption names the setting that decides whether a value is encrypted.
@@ -50,6 +63,8 @@ type Field struct {
 	Permanent bool
 	// Deletes says that the setting is a time at which the store deletes the secret.
 	Deletes bool
+	// ForDelete settings are not stored. Delete finds them among the secret's.
+	ForDelete bool
 	// Local settings are left behind by a copy to another store, region or account.
 	Local      bool
 	Versioning Versioning
@@ -84,7 +99,7 @@ func (f Field) meaning(text string) string {
 func (r *Rules) Changes(have, want Attrs) Attrs {
 	changes := Attrs{}
 	for attr, text := range want {
-		if field, known := r.Fields[attr]; known && !field.Satisfies(have[attr], text) {
+		if field, known := r.Fields[attr]; known && !field.ForDelete && !field.Satisfies(have[attr], text) {
 			changes[attr] = text
 		}
 	}
@@ -127,7 +142,7 @@ func (d Draft) Attr(attr Attr) string {
 // Check returns every Problem for which the store would refuse the draft.
 func (r *Rules) Check(draft Draft) error {
 	problems := r.CheckDraft(draft)
-	if !utf8.ValidString(draft.Value.Reveal()) {
+	if !r.Binary && !draft.Value.Text() {
 		problems = append(problems, Problemf("value", "the value is not UTF-8 text, which is all that this store holds: encode it as base64"))
 	}
 	if len(draft.Tags) > r.MaxTags {

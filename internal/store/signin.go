@@ -14,6 +14,8 @@ type SignInError struct {
 	Hint  string // what to do next
 	// Passing says that the service was busy, so that another try may succeed.
 	Passing bool
+	// Final says that the credentials work and are the wrong ones, which nothing in an apply can mend.
+	Final bool
 }
 
 func (e *SignInError) Error() string {

@@ -17,6 +17,7 @@ type Store interface {
 	Account(ctx context.Context) (string, error)
 
 	// Read returns one version of a secret. It must return ErrNotFound only when the service says so.
+	// A secret that has no version yet has an empty Stamp.
 	// It may return more than was asked for.
 	Read(ctx context.Context, query Query) (Secret, error)
 
@@ -130,6 +131,22 @@ type Metadata struct {
 // Tags are a secret's labels for people and policies.
 type Tags map[string]string
 
+// Diff returns the tags to set, and the keys to remove, to go from these tags to the wanted ones.
+func (t Tags) Diff(wanted Tags) (added Tags, removed []string) {
+	added = Tags{}
+	for key, value := range wanted {
+		if have, found := t[key]; !found || have != value {
+			added[key] = value
+		}
+	}
+	for key := range t {
+		if _, found := wanted[key]; !found {
+			removed = append(removed, key)
+		}
+	}
+	return added, removed
+}
+
 // Attrs are a secret's settings. An empty one is unset.
 type Attrs map[Attr]string
 
@@ -139,6 +156,7 @@ type Attr string
 // The settings that mean the same in every store that has them. Drivers declare their own others.
 const (
 	Description Attr = "description"
+	KeyID       Attr = "key_id"
 	Enabled     Attr = "enabled"
 	NotBefore   Attr = "not_before_date"
 	Expires     Attr = "expiration_date"

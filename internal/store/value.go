@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 const redacted = "(redacted)"
@@ -18,11 +19,21 @@ const redacted = "(redacted)"
 // The zero Value is absent, which differs from empty.
 type Value struct {
 	// A pointer, because fmt reaches unexported fields by reflection, past their methods.
-	text *string
+	text   *string
+	binary bool
 }
 
 // NewValue wraps text.
-func NewValue(text string) Value { return Value{&text} }
+func NewValue(text string) Value { return Value{text: &text} }
+
+// NewBinary wraps what a store keeps as bytes, so that a copy is kept so too.
+func NewBinary(data []byte) Value { return Value{text: new(string(data)), binary: true} }
+
+// Text reports whether the content is UTF-8, as a string in Terraform must be.
+func (v Value) Text() bool { return utf8.ValidString(v.Reveal()) }
+
+// Binary reports whether a store that tells bytes from text is to keep this as bytes.
+func (v Value) Binary() bool { return v.binary || !v.Text() }
 
 // Present reports whether there is a value, even an empty one.
 func (v Value) Present() bool { return v.text != nil }

@@ -18,13 +18,14 @@ const (
 	OldTerraform Peer = "old/bin/terraform"
 	OpenTofu     Peer = "main/bin/tofu"
 	Moto         Peer = "main/bin/moto_server"
+	Vault        Peer = "main/bin/vault"
 	AWSCLI       Peer = "main/bin/aws"
 	Python       Peer = "main/bin/python"
 	SSHServer    Peer = "main/bin/sshd"
 	SSHKeygen    Peer = "main/bin/ssh-keygen"
 	OpenSSL      Peer = "main/bin/openssl"
 	NSSWrapper   Peer = "main/lib/libnss_wrapper.so"
-	// Incumbents is a filesystem mirror with hashicorp/aws and hashicorp/azurerm.
+	// Incumbents is a filesystem mirror with hashicorp/aws, hashicorp/azurerm and hashicorp/vault.
 	Incumbents Peer = "incumbents/plugins"
 )
 

@@ -57,33 +57,19 @@ type Meaning struct {
 	Temporary bool
 }
 
-// Call describes a call for its errors.
-type Call struct {
-	Action string // as IAM names it
-	Name   string
-	Value  store.Value
-	By     *Identity
-	// Codes are the service's own.
-	Codes map[string]Meaning
-	// Denial returns the permission that a denied call lacked, and the kind of that denial.
-	Denial func(message string) (action string, kind error)
-}
-
-// Classify turns the SDK's error into the store's.
-func (c Call) Classify(err error) error {
+// classify turns the SDK's error into the store's.
+func (c Call) classify(err error) error {
 	if failure := store.FailedSignIn(err); failure != nil {
 		return failure
 	}
 	failure := &store.Error{Call: strings.TrimSpace(c.Action + " " + c.Name)}
 	if refusal, answered := errors.AsType[smithy.APIError](err); answered {
 		failure.Code, failure.Message = refusal.ErrorCode(), c.Value.Scrub(Message(refusal))
-		failure.Kind, failure.Hint = c.Codes[failure.Code].Kind, c.Codes[failure.Code].Hint
+		failure.Kind, failure.Hint = c.service.Codes[failure.Code].Kind, c.service.Codes[failure.Code].Hint
 		switch failure.Code {
 		case "AccessDeniedException", "AccessDenied":
-			action := c.Action
-			if c.Denial != nil {
-				action, failure.Kind = c.Denial(refusal.ErrorMessage())
-			}
+			var action string
+			action, failure.Kind = c.denial(refusal.ErrorMessage())
 			failure.Hint = "Allow this identity " + action
 		case "ThrottlingException", "Throttling", "TooManyRequestsException", "RequestLimitExceeded":
 			failure.Kind = store.ErrThrottled
@@ -96,12 +82,29 @@ func (c Call) Classify(err error) error {
 	} else {
 		failure.Message, failure.Hint = c.Value.Scrub(err.Error()), "Check the region, the endpoint and the network"
 	}
-	if c.Codes[failure.Code].Temporary || serverFault(err) {
+	if c.service.Codes[failure.Code].Temporary || serverFault(err) {
 		return store.Temporary(failure)
 	}
 	return failure
 }
 
 func (c Call) rejected(failure *store.Error, hint string) error {
-	return &store.SignInError{Cloud: "AWS", Way: c.By.way, Cause: failure.Error(), Hint: hint}
+	return &store.SignInError{Cloud: "AWS", Way: c.service.Identity.way, Cause: failure.Error(), Hint: hint}
+}
+
+// denial names the permission that a refused call lacked, which may be one that it needs on the way.
+func (c Call) denial(message string) (action string, kind error) {
+	action = c.Action
+	if strings.Contains(message, "Access to KMS") {
+		action = "kms:Decrypt and kms:GenerateDataKey"
+	}
+	for _, indirect := range []string{"ssm:AddTagsToResource", "secretsmanager:TagResource", "kms:Decrypt", "kms:Encrypt", "kms:GenerateDataKey"} {
+		if strings.Contains(message, indirect) {
+			action = indirect
+		}
+	}
+	if strings.Contains(action, "Tag") || strings.Contains(action, "Untag") || c.Tagged && action == c.Action {
+		return action, store.ErrTagsDenied
+	}
+	return action, store.ErrDenied
 }

@@ -38,7 +38,7 @@ func (i *Identity) Account(ctx context.Context) (string, error) {
 	err := store.Retry(ctx, func() error {
 		caller, err := i.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
-			return Call{Action: "sts:GetCallerIdentity", By: i}.Classify(err)
+			return (&Service{Identity: i}).Call("sts:GetCallerIdentity", "").classify(err)
 		}
 		i.account = aws.ToString(caller.Account)
 		return nil

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 const (
@@ -55,7 +56,7 @@ func distinct(names []string) []string { return slices.Compact(slices.Sorted(sli
 
 func (s *Store) getMany(decrypt bool) func(context.Context, []string) (map[string]*types.Parameter, error) {
 	return func(ctx context.Context, names []string) (map[string]*types.Parameter, error) {
-		output, err := send(ctx, s.request("ssm:GetParameters", ""), s.ssm.GetParameters, &awsssm.GetParametersInput{Names: distinct(names), WithDecryption: &decrypt})
+		output, err := amazon.Send(ctx, s.service.Call("ssm:GetParameters", ""), s.ssm.GetParameters, &awsssm.GetParametersInput{Names: distinct(names), WithDecryption: &decrypt})
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +72,7 @@ func (s *Store) getMany(decrypt bool) func(context.Context, []string) (map[strin
 }
 
 func (s *Store) deleteMany(ctx context.Context, names []string) (map[string]struct{}, error) {
-	output, err := send(ctx, s.request("ssm:DeleteParameters", ""), s.ssm.DeleteParameters, &awsssm.DeleteParametersInput{Names: distinct(names)})
+	output, err := amazon.Send(ctx, s.service.Call("ssm:DeleteParameters", ""), s.ssm.DeleteParameters, &awsssm.DeleteParametersInput{Names: distinct(names)})
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (s *Store) describeMany(ctx context.Context, names []string, tags store.Tag
 			input.ParameterFilters = append(input.ParameterFilters, types.ParameterStringFilter{Key: new("tag:" + key), Values: []string{value}})
 		}
 		for more := true; more && len(found) < len(names); more = aws.ToString(input.NextToken) != "" {
-			page, err := send(ctx, s.request("ssm:DescribeParameters", names[0]), s.ssm.DescribeParameters, input)
+			page, err := amazon.Send(ctx, s.service.Call("ssm:DescribeParameters", names[0]), s.ssm.DescribeParameters, input)
 			if err != nil {
 				return nil, err
 			}

@@ -9,6 +9,7 @@ import (
 	awsssm "github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 var labelName = regexp.MustCompile(`^[a-zA-Z_.-][a-zA-Z0-9_.-]{0,99}$`)
@@ -23,7 +24,7 @@ func CheckLabel(label string) error {
 
 // Label implements store.Labeler.
 func (s *Store) Label(ctx context.Context, name, label, version string) error {
-	output, err := send(ctx, s.request("ssm:LabelParameterVersion", name+":"+version), s.ssm.LabelParameterVersion,
+	output, err := amazon.Send(ctx, s.service.Call("ssm:LabelParameterVersion", name+":"+version), s.ssm.LabelParameterVersion,
 		&awsssm.LabelParameterVersionInput{Name: &name, Labels: []string{label}, ParameterVersion: new(number(version))})
 	if err != nil {
 		return err
@@ -42,7 +43,7 @@ func (s *Store) Label(ctx context.Context, name, label, version string) error {
 
 // Unlabel implements store.Labeler.
 func (s *Store) Unlabel(ctx context.Context, name, label, version string) error {
-	_, err := send(ctx, s.request("ssm:UnlabelParameterVersion", name+":"+version), s.ssm.UnlabelParameterVersion,
+	_, err := amazon.Send(ctx, s.service.Call("ssm:UnlabelParameterVersion", name+":"+version), s.ssm.UnlabelParameterVersion,
 		&awsssm.UnlabelParameterVersionInput{Name: &name, Labels: []string{label}, ParameterVersion: new(number(version))})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil

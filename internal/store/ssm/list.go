@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 const (
@@ -55,7 +56,7 @@ func (s *Store) walk(ctx context.Context, path string, parts store.Parts) ([]sto
 				}
 			}(slices.Clone(secrets))
 		}
-		page, err := send(ctx, s.request("ssm:GetParametersByPath", path), s.ssm.GetParametersByPath, input)
+		page, err := amazon.Send(ctx, s.service.Call("ssm:GetParametersByPath", path), s.ssm.GetParametersByPath, input)
 		if len(overtaken) > 0 {
 			return <-overtaken, nil
 		}
@@ -131,7 +132,7 @@ func (s *Store) index(ctx context.Context, path string, describe describer) ([]s
 		ParameterFilters: []types.ParameterStringFilter{{Key: new("Path"), Option: new("Recursive"), Values: []string{path}}},
 	}
 	for more := true; more; more = aws.ToString(input.NextToken) != "" {
-		page, err := send(ctx, s.request("ssm:DescribeParameters", path), describe, input)
+		page, err := amazon.Send(ctx, s.service.Call("ssm:DescribeParameters", path), describe, input)
 		if err != nil {
 			return nil, err
 		}
@@ -158,7 +159,7 @@ func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, erro
 	var versions []store.Secret
 	input := &awsssm.GetParameterHistoryInput{Name: &name, MaxResults: aws.Int32(largestMetadata)}
 	for more := true; more; more = aws.ToString(input.NextToken) != "" {
-		page, err := send(ctx, s.request("ssm:GetParameterHistory", name), s.ssm.GetParameterHistory, input)
+		page, err := amazon.Send(ctx, s.service.Call("ssm:GetParameterHistory", name), s.ssm.GetParameterHistory, input)
 		if err != nil {
 			return nil, err
 		}

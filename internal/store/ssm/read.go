@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -14,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 // Read implements store.Store. It makes one call, and one more each for settings and tags, all shared with
@@ -94,7 +94,7 @@ func (s *Store) get(ctx context.Context, query store.Query) (store.Secret, error
 			return secretOf(query.Name, *parameter, query.Parts), nil
 		}
 	}
-	output, err := send(ctx, s.request("ssm:GetParameter", name), s.ssm.GetParameter, &awsssm.GetParameterInput{Name: &name, WithDecryption: &decrypt})
+	output, err := amazon.Send(ctx, s.service.Call("ssm:GetParameter", name), s.ssm.GetParameter, &awsssm.GetParameterInput{Name: &name, WithDecryption: &decrypt})
 	if err != nil {
 		return store.Secret{}, err
 	}
@@ -154,7 +154,7 @@ func attrsOf(parameter types.ParameterMetadata) store.Attrs {
 }
 
 func (s *Store) tags(ctx context.Context, name string) (store.Tags, error) {
-	output, err := send(ctx, s.request("ssm:ListTagsForResource", name), s.ssm.ListTagsForResource,
+	output, err := amazon.Send(ctx, s.service.Call("ssm:ListTagsForResource", name), s.ssm.ListTagsForResource,
 		&awsssm.ListTagsForResourceInput{ResourceType: types.ResourceTypeForTaggingParameter, ResourceId: &name})
 	if errors.Is(err, store.ErrNotFound) {
 		// Only GetParameter may say that a parameter is gone.
@@ -165,8 +165,7 @@ func (s *Store) tags(ctx context.Context, name string) (store.Tags, error) {
 	}
 	tags := store.Tags{}
 	for _, tag := range output.TagList {
-		// AWS's own tags can be neither changed nor removed, and do not count towards the limit.
-		if key := aws.ToString(tag.Key); !strings.HasPrefix(key, "aws:") {
+		if key := aws.ToString(tag.Key); !amazon.Reserved(key) {
 			tags[key] = aws.ToString(tag.Value)
 		}
 	}

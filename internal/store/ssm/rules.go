@@ -18,7 +18,7 @@ import (
 // A parameter's own settings.
 const (
 	Type                 store.Attr = "type"
-	KeyID                store.Attr = "key_id"
+	KeyID                           = store.KeyID
 	Tier                 store.Attr = "tier"
 	DataType             store.Attr = "data_type"
 	AllowedPattern       store.Attr = "allowed_pattern"
@@ -48,10 +48,8 @@ var (
 		"hostname", "email", "ipv4-address", "ipv6-address", "url", "json", "jsonc",
 	}, fixedDataTypes...)
 
-	regionName     = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
 	nameCharacters = regexp.MustCompile(`^[a-zA-Z0-9_./-]+$`)
 	reservedPrefix = regexp.MustCompile(`(?i)^/?(aws|ssm)`)
-	tagCharacters  = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
 	nestedName     = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 )
 
@@ -59,9 +57,9 @@ var (
 var Rules = &store.Rules{
 	Canonical:  canonical,
 	CheckName:  checkName,
-	CheckTag:   checkTag,
+	CheckTag:   amazon.CheckTag,
 	CheckDraft: checkDraft,
-	MaxTags:    50,
+	MaxTags:    amazon.MaxTags,
 	Encryption: &store.Encryption{Attr: Type, On: secureString, Off: string(types.ParameterTypeString)},
 	Fields: map[store.Attr]store.Field{
 		Type:                 {Versioning: store.VersionAlways, Parse: store.OneOf(types.ParameterType("").Values()...), Permanent: true},
@@ -98,20 +96,6 @@ func checkName(name string) error {
 		return fmt.Errorf("%q begins with aws or ssm, which AWS reserves: choose another prefix", name)
 	case strings.Count(name, "/") > deepestName:
 		return fmt.Errorf("%q has more than %d levels: use fewer", name, deepestName)
-	}
-	return nil
-}
-
-func checkTag(key, value string) error {
-	switch {
-	case key == "" || utf8.RuneCountInString(key) > 128:
-		return errors.New("its key must have 1 to 128 characters")
-	case utf8.RuneCountInString(value) > 256:
-		return errors.New("its value may have at most 256 characters")
-	case strings.HasPrefix(strings.ToLower(key), "aws:"):
-		return errors.New("AWS reserves the prefix aws: for its own keys")
-	case !tagCharacters.MatchString(key + value):
-		return errors.New("it may hold only letters, digits, spaces and _ . : / = + - @")
 	}
 	return nil
 }
@@ -177,12 +161,4 @@ func checkDraft(d store.Draft) []error {
 
 func arn(region, account, name string) string {
 	return fmt.Sprintf("arn:%s:ssm:%s:%s:parameter/%s", amazon.Partition(region), region, account, strings.TrimPrefix(name, "/"))
-}
-
-// CheckRegion refuses what cannot be a region's name.
-func CheckRegion(region string) error {
-	if !regionName.MatchString(region) {
-		return fmt.Errorf("%q is not an AWS region: write it like eu-west-1", region)
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
 // Create implements store.Store. Tags go in the same call, as policies that demand them require.
@@ -112,9 +113,9 @@ func putInput(name string, current, wanted store.Attrs) *awsssm.PutParameterInpu
 func (s *Store) put(ctx context.Context, input *awsssm.PutParameterInput, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	name := *input.Name
 	input.Value = aws.String(value.Reveal())
-	r := s.request("ssm:PutParameter", name)
-	r.value, r.tagged = value, len(input.Tags) > 0
-	output, err := send(ctx, r, s.ssm.PutParameter, input)
+	r := s.service.Call("ssm:PutParameter", name)
+	r.Value, r.Tagged = value, len(input.Tags) > 0
+	output, err := amazon.Send(ctx, r, s.ssm.PutParameter, input)
 	if err != nil {
 		return store.Secret{}, err
 	}
@@ -133,43 +134,17 @@ func (s *Store) put(ctx context.Context, input *awsssm.PutParameterInput, value 
 	return secret, err
 }
 
-// retag adds before it removes, so that a failure between the two loses nothing, unless the limit
-// leaves no room for that.
 func (s *Store) retag(ctx context.Context, current store.Secret, wanted store.Tags) error {
-	added := store.Tags{}
-	for key, value := range wanted {
-		if have, found := current.Tags[key]; !found || have != value {
-			added[key] = value
-		}
-	}
-	var removed []string
-	for key := range current.Tags {
-		if _, found := wanted[key]; !found {
-			removed = append(removed, key)
-		}
-	}
-	add := func() (err error) {
-		if len(added) > 0 {
-			_, err = send(ctx, s.request("ssm:AddTagsToResource", current.Name), s.ssm.AddTagsToResource,
-				&awsssm.AddTagsToResourceInput{ResourceType: types.ResourceTypeForTaggingParameter, ResourceId: &current.Name, Tags: tagList(added)})
-		}
+	const kind = types.ResourceTypeForTaggingParameter
+	return amazon.Retag(current.Tags, wanted, func(added store.Tags) error {
+		_, err := amazon.Send(ctx, s.service.Call("ssm:AddTagsToResource", current.Name), s.ssm.AddTagsToResource,
+			&awsssm.AddTagsToResourceInput{ResourceType: kind, ResourceId: &current.Name, Tags: tagList(added)})
 		return err
-	}
-	remove := func() (err error) {
-		if len(removed) > 0 {
-			_, err = send(ctx, s.request("ssm:RemoveTagsFromResource", current.Name), s.ssm.RemoveTagsFromResource,
-				&awsssm.RemoveTagsFromResourceInput{ResourceType: types.ResourceTypeForTaggingParameter, ResourceId: &current.Name, TagKeys: removed})
-		}
+	}, func(removed []string) error {
+		_, err := amazon.Send(ctx, s.service.Call("ssm:RemoveTagsFromResource", current.Name), s.ssm.RemoveTagsFromResource,
+			&awsssm.RemoveTagsFromResourceInput{ResourceType: kind, ResourceId: &current.Name, TagKeys: removed})
 		return err
-	}
-	first, second := add, remove
-	if len(wanted)+len(removed) > Rules.MaxTags {
-		first, second = remove, add
-	}
-	if err := first(); err != nil {
-		return err
-	}
-	return second()
+	})
 }
 
 func tagList(tags store.Tags) []types.Tag {
@@ -184,7 +159,7 @@ func tagList(tags store.Tags) []types.Tag {
 func (s *Store) Delete(ctx context.Context, current store.Secret) error {
 	var err error
 	if _, deleted := s.batches.delete.Do(ctx, current.Name); !deleted {
-		_, err = send(ctx, s.request("ssm:DeleteParameter", current.Name), s.ssm.DeleteParameter, &awsssm.DeleteParameterInput{Name: &current.Name})
+		_, err = amazon.Send(ctx, s.service.Call("ssm:DeleteParameter", current.Name), s.ssm.DeleteParameter, &awsssm.DeleteParameterInput{Name: &current.Name})
 	}
 	if err == nil {
 		err = store.Retry(ctx, func() error {

@@ -176,7 +176,11 @@ func versions(s secret) {
 
 func tags(s secret) {
 	current := s.must(s.tryCreate("value", store.Tags{"kept": "1", "changed": "1", "removed": "1"}))
-	for _, wanted := range []store.Tags{{"kept": "1", "changed": "2", "added": ""}, {}} {
+	least := ""
+	if s.Rules.CheckTag("added", least) != nil {
+		least = "1"
+	}
+	for _, wanted := range []store.Tags{{"kept": "1", "changed": "2", "added": least}, {}} {
 		s.must(s.Store.Edit(s.ctx, current, store.Metadata{Attrs: current.Attrs, Tags: wanted}))
 		if current = s.holds("value", current.Version); !maps.Equal(current.Tags, wanted) {
 			s.Errorf("got tags %v, want %v", current.Tags, wanted)

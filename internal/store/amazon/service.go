@@ -1,0 +1,59 @@
+package amazon
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"sync"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Service is how a driver calls one of AWS's services in one region.
+type Service struct {
+	Identity *Identity
+	// Codes are the service's own.
+	Codes map[string]Meaning
+	// Quota names the quota that an action counts against.
+	Quota func(action string) string
+
+	pacers sync.Map // of *store.Pacer, by quota
+}
+
+// Call describes a call for its errors.
+type Call struct {
+	Action string // as IAM names it
+	Name   string
+	Value  store.Value
+	Tagged bool // a policy may refuse the call for its tags, without saying so
+
+	service *Service
+}
+
+// Call begins a call about the named secret.
+func (s *Service) Call(action, name string) Call { return Call{Action: action, Name: name, service: s} }
+
+// Send makes a call at the pace of its quota, and retries it while its failure is temporary.
+func Send[In, Out, Options any](ctx context.Context, c Call, call func(context.Context, In, ...Options) (Out, error), input In) (Out, error) {
+	pacer, _ := c.service.pacers.LoadOrStore(c.service.Quota(c.Action), &store.Pacer{})
+	var output Out
+	err := store.Retry(ctx, func() error {
+		return pacer.(*store.Pacer).Do(ctx, func() (err error) {
+			if output, err = call(ctx, input); err != nil {
+				return c.classify(err)
+			}
+			return nil
+		})
+	})
+	return output, err
+}
+
+var regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
+
+// CheckRegion refuses what cannot be a region's name.
+func CheckRegion(region string) error {
+	if !regionName.MatchString(region) {
+		return fmt.Errorf("%q is not an AWS region: write it like eu-west-1", region)
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package amazon
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// MaxTags is how many tags a resource may have.
+const MaxTags = 50
+
+var tagCharacters = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
+
+// Reserved reports whether a tag is AWS's own. Those can be neither changed nor removed, and do not count towards the limit.
+func Reserved(key string) bool { return strings.HasPrefix(strings.ToLower(key), "aws:") }
+
+// CheckTag refuses a tag that cannot be written.
+func CheckTag(key, value string) error {
+	switch {
+	case key == "" || utf8.RuneCountInString(key) > 128:
+		return errors.New("its key must have 1 to 128 characters")
+	case utf8.RuneCountInString(value) > 256:
+		return errors.New("its value may have at most 256 characters")
+	case Reserved(key):
+		return errors.New("AWS reserves the prefix aws: for its own keys")
+	case !tagCharacters.MatchString(key + value):
+		return errors.New("it may hold only letters, digits, spaces and _ . : / = + - @")
+	}
+	return nil
+}
+
+// Retag adds before it removes, so that a failure between the two loses nothing, unless the limit leaves
+// no room for that.
+func Retag(current, wanted store.Tags, add func(store.Tags) error, remove func(keys []string) error) error {
+	added, removed := current.Diff(wanted)
+	if len(removed) > 0 && len(wanted)+len(removed) > MaxTags {
+		if err := remove(removed); err != nil {
+			return err
+		}
+		removed = nil
+	}
+	if len(added) > 0 {
+		if err := add(added); err != nil {
+			return err
+		}
+	}
+	if len(removed) > 0 {
+		return remove(removed)
+	}
+	return nil
+}

@@ -1,0 +1,19 @@
+//go:build live
+
+package secretsmanager_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
+)
+
+func TestLive(t *testing.T) {
+	region := os.Getenv("HOLDFAST_LIVE_AWS_REGION")
+	if region == "" {
+		t.Skip("HOLDFAST_LIVE_AWS_REGION is not set")
+	}
+	storetest.Run(t, target(storetest.Live(t, store.SecretsManager, region), "holdfast-test/"))
+}

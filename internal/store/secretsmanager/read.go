@@ -1,0 +1,222 @@
+package secretsmanager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awssm "github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
+)
+
+const (
+	valuesPerCall = 20
+	largestPage   = 100
+)
+
+// Read implements store.Store. The value takes one call, which concurrent reads share, and everything else
+// another. Only a version that is new to the caller, and whose value is not read, takes a third for its age.
+func (s *Store) Read(ctx context.Context, query store.Query) (secret store.Secret, err error) {
+	if query.Parts == store.WithValue || query.Version != "" || query.Label != "" {
+		return s.get(ctx, query)
+	}
+	err = store.Retry(ctx, func() error {
+		secret, err = s.read(ctx, query)
+		return err
+	})
+	return secret, err
+}
+
+func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, error) {
+	var version store.Secret
+	var getErr error
+	var getting sync.WaitGroup
+	if query.Parts.Has(store.WithValue) {
+		getting.Go(func() { version, getErr = s.get(ctx, query) })
+	}
+	secret, deleted, err := s.describe(ctx, query.Name)
+	getting.Wait()
+	switch {
+	case err != nil:
+		return secret, err
+	case deleted:
+		return secret, scheduled(query.Name)
+	case secret.Version == "":
+	case !query.Parts.Has(store.WithValue) && secret.Version == query.Known.Version && !query.Known.Created.IsZero():
+		secret.Stamp = query.Known
+	case !query.Parts.Has(store.WithValue):
+		secret.Stamp, err = s.stamp(ctx, secret.Name, secret.Version)
+	case getErr != nil && !errors.Is(getErr, store.ErrNotFound):
+		return secret, getErr
+	case version.Version != secret.Version:
+		return secret, store.Temporary(fmt.Errorf("%s changed while it was being read", query.Name))
+	default:
+		secret.Stamp, secret.Value = version.Stamp, version.Value
+	}
+	return secret, err
+}
+
+func scheduled(name string) error {
+	return &store.Error{Kind: store.ErrNotFound, Call: "secretsmanager:DescribeSecret " + name, Message: "it is scheduled for deletion"}
+}
+
+// describe returns a secret without its value or its version's age, and whether it is scheduled for deletion.
+func (s *Store) describe(ctx context.Context, name string) (_ store.Secret, deleted bool, _ error) {
+	found, err := amazon.Send(ctx, s.call("DescribeSecret", name), s.client.DescribeSecret, &awssm.DescribeSecretInput{SecretId: &name})
+	if err != nil {
+		return store.Secret{}, false, err
+	}
+	return secretOf(types.SecretListEntry{
+		Name: found.Name, ARN: found.ARN, Description: found.Description, KmsKeyId: found.KmsKeyId, Tags: found.Tags,
+		OwningService: found.OwningService, SecretVersionsToStages: found.VersionIdsToStages,
+	}), found.DeletedDate != nil, nil
+}
+
+func secretOf(entry types.SecretListEntry) store.Secret {
+	secret := store.Secret{
+		Name: aws.ToString(entry.Name), ID: aws.ToString(entry.ARN), Managed: aws.ToString(entry.OwningService) != "",
+		Stamp: store.Stamp{Created: aws.ToTime(entry.LastChangedDate)},
+		Metadata: store.Metadata{
+			Attrs: store.Attrs{store.Description: aws.ToString(entry.Description), store.KeyID: aws.ToString(entry.KmsKeyId)},
+			Tags:  store.Tags{},
+		},
+	}
+	for version, stages := range entry.SecretVersionsToStages {
+		if slices.Contains(stages, currentStage) {
+			secret.Version = version
+		}
+	}
+	for _, tag := range entry.Tags {
+		if key := aws.ToString(tag.Key); !amazon.Reserved(key) {
+			secret.Tags[key] = aws.ToString(tag.Value)
+		}
+	}
+	return secret
+}
+
+func (s *Store) get(ctx context.Context, query store.Query) (store.Secret, error) {
+	current := query.Version == "" && query.Label == ""
+	if current && checkName(query.Name) == nil {
+		if secret, answered := s.values.Do(ctx, query.Name); answered {
+			return secret, nil
+		}
+	}
+	input := &awssm.GetSecretValueInput{SecretId: &query.Name, VersionId: orNil(query.Version), VersionStage: orNil(query.Label)}
+	found, err := amazon.Send(ctx, s.call("GetSecretValue", query.Name), s.client.GetSecretValue, input)
+	// AWS's codes do not tell these apart from other failures.
+	switch {
+	case errors.Is(err, errState) && strings.Contains(err.Error(), "marked"):
+		return store.Secret{}, scheduled(query.Name)
+	case errors.Is(err, store.ErrNotFound) && current && strings.Contains(err.Error(), "staging label"):
+		return store.Secret{Name: query.Name}, nil
+	case err != nil:
+		return store.Secret{}, err
+	}
+	return versionOf(types.SecretValueEntry{
+		Name: found.Name, ARN: found.ARN, VersionId: found.VersionId, VersionStages: found.VersionStages, CreatedDate: found.CreatedDate,
+		SecretString: found.SecretString, SecretBinary: found.SecretBinary,
+	}), nil
+}
+
+func versionOf(entry types.SecretValueEntry) store.Secret {
+	value := store.NewValue(aws.ToString(entry.SecretString))
+	if entry.SecretString == nil {
+		value = store.NewBinary(entry.SecretBinary)
+	}
+	return store.Secret{
+		Name: aws.ToString(entry.Name), ID: aws.ToString(entry.ARN), Value: value, Labels: entry.VersionStages,
+		Stamp: store.Stamp{Version: aws.ToString(entry.VersionId), Created: aws.ToTime(entry.CreatedDate)},
+	}
+}
+
+// getMany leaves each name that fails to its own call.
+func (s *Store) getMany(ctx context.Context, names []string) (map[string]store.Secret, error) {
+	input := &awssm.BatchGetSecretValueInput{SecretIdList: slices.Compact(slices.Sorted(slices.Values(names)))}
+	output, err := amazon.Send(ctx, s.call("BatchGetSecretValue", ""), s.client.BatchGetSecretValue, input)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]store.Secret{}
+	for _, entry := range output.SecretValues {
+		if slices.Contains(entry.VersionStages, currentStage) {
+			found[aws.ToString(entry.Name)] = versionOf(entry)
+		}
+	}
+	return found, nil
+}
+
+// stamp dates a version, once the list of versions shows it.
+func (s *Store) stamp(ctx context.Context, name, version string) (stamp store.Stamp, err error) {
+	err = store.Retry(ctx, func() error {
+		versions, err := s.Versions(ctx, name)
+		for _, listed := range versions {
+			if stamp = listed.Stamp; stamp.Version == version {
+				return nil
+			}
+		}
+		if err == nil || errors.Is(err, store.ErrNotFound) {
+			// Only a description may say that a secret is gone.
+			if _, _, err = s.describe(ctx, name); err == nil {
+				return store.Temporary(fmt.Errorf("secretsmanager:ListSecretVersionIds does not show version %s of %s yet", version, name))
+			}
+		}
+		return err
+	})
+	return stamp, err
+}
+
+// Versions implements store.Store.
+func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, error) {
+	var versions []store.Secret
+	input := &awssm.ListSecretVersionIdsInput{SecretId: &name, IncludeDeprecated: new(true), MaxResults: aws.Int32(largestPage)}
+	for more := true; more; more = aws.ToString(input.NextToken) != "" {
+		page, err := amazon.Send(ctx, s.call("ListSecretVersionIds", name), s.client.ListSecretVersionIds, input)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range page.Versions {
+			stamp := store.Stamp{Version: aws.ToString(entry.VersionId), Created: aws.ToTime(entry.CreatedDate)}
+			versions = append(versions, store.Secret{Name: name, ID: aws.ToString(page.ARN), Stamp: stamp, Labels: entry.VersionStages})
+		}
+		input.NextToken = page.NextToken
+	}
+	slices.SortStableFunc(versions, func(a, b store.Secret) int { return b.Created.Compare(a.Created) })
+	return versions, nil
+}
+
+// List implements store.Store. AWS says that the list may lag by up to five minutes, and it dates each
+// secret by its last change of any kind.
+func (s *Store) List(ctx context.Context, prefix string, _ store.Parts) ([]store.Secret, error) {
+	var secrets []store.Secret
+	input := &awssm.ListSecretsInput{MaxResults: aws.Int32(largestPage)}
+	if prefix != "" {
+		input.Filters = []types.Filter{{Key: types.FilterNameStringTypeName, Values: []string{prefix}}}
+	}
+	for more := true; more; more = aws.ToString(input.NextToken) != "" {
+		page, err := amazon.Send(ctx, s.call("ListSecrets", prefix), s.client.ListSecrets, input)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range page.SecretList {
+			if entry.DeletedDate == nil && strings.HasPrefix(aws.ToString(entry.Name), prefix) {
+				secrets = append(secrets, secretOf(entry))
+			}
+		}
+		input.NextToken = page.NextToken
+	}
+	return secrets, nil
+}
+
+func orNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

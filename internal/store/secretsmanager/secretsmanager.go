@@ -1,0 +1,60 @@
+// Package secretsmanager is the driver for AWS Secrets Manager. A secret's value is its AWSCURRENT version.
+// Rotation, replicas and resource policies are never touched.
+package secretsmanager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awssm "github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
+)
+
+const currentStage = "AWSCURRENT"
+
+// Store is Secrets Manager in one region.
+type Store struct {
+	client  *awssm.Client
+	service amazon.Service
+	values  store.Batcher[string, store.Secret]
+}
+
+// New opens Secrets Manager in the region of config, whose credentials belong to identity.
+func New(config aws.Config, identity *amazon.Identity) *Store {
+	config.Retryer = amazon.Retryer
+	s := &Store{client: awssm.NewFromConfig(config), service: amazon.Service{Identity: identity, Codes: codes, Quota: quota}}
+	s.values.Size, s.values.Call = valuesPerCall, s.getMany
+	return s
+}
+
+// Account implements store.Store.
+func (s *Store) Account(ctx context.Context) (string, error) { return s.service.Identity.Account(ctx) }
+
+func (s *Store) call(operation, name string) amazon.Call {
+	return s.service.Call("secretsmanager:"+operation, name)
+}
+
+func quota(action string) string {
+	return strings.NewReplacer("UpdateSecret", "PutSecretValue", "UntagResource", "TagResource").Replace(action)
+}
+
+// errState is AWS's one code for all that a secret's state forbids, being scheduled for deletion above all.
+var errState = errors.New("not in this state")
+
+var codes = map[string]amazon.Meaning{
+	"ResourceNotFoundException": {Kind: store.ErrNotFound},
+	"ResourceExistsException":   {Kind: store.ErrExists},
+	"InvalidRequestException":   {Kind: errState},
+	"DecryptionFailure":         {Hint: "Check that the secret's KMS key exists, is enabled, and may be used by this identity"},
+	"EncryptionFailure":         {Hint: "Check that the KMS key exists in this region, is enabled, and may be used by this identity"},
+	"LimitExceededException":    {Hint: "A quota is used up. For versions, which AWS keeps for a day, write less often"},
+	"InvalidParameterException": {Hint: "AWS refused the request as it stands. A secret that has replicas cannot be deleted until they are removed"},
+}
+
+// idOf prefers the ARN, which no later secret of the same name has.
+func idOf(secret store.Secret) *string { return new(cmp.Or(secret.ID, secret.Name)) }

@@ -1,0 +1,71 @@
+package secretsmanager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	awssm "github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
+)
+
+// Delete implements store.Store.
+func (s *Store) Delete(ctx context.Context, current store.Secret) error {
+	input := &awssm.DeleteSecretInput{SecretId: idOf(current)}
+	if days, err := strconv.ParseInt(current.Attrs[RecoveryWindow], 10, 64); err == nil {
+		input.RecoveryWindowInDays = &days
+	}
+	return s.delete(ctx, current, input)
+}
+
+// Purge implements store.Recycler.
+func (s *Store) Purge(ctx context.Context, current store.Secret) error {
+	return s.delete(ctx, current, &awssm.DeleteSecretInput{SecretId: idOf(current), ForceDeleteWithoutRecovery: new(true)})
+}
+
+// delete returns once reads show its effect. A forced one looks like any other until AWS has finished it.
+func (s *Store) delete(ctx context.Context, current store.Secret, input *awssm.DeleteSecretInput) error {
+	_, refusal := amazon.Send(ctx, s.call("DeleteSecret", current.Name), s.client.DeleteSecret, input)
+	// The state that forbids it may be that an earlier attempt took effect.
+	if refusal != nil && !errors.Is(refusal, errState) && !errors.Is(refusal, store.ErrNotFound) {
+		return refusal
+	}
+	return store.Retry(ctx, func() error {
+		found, deleted, err := s.describe(ctx, current.Name)
+		switch {
+		case errors.Is(err, store.ErrNotFound), err == nil && current.ID != "" && found.ID != current.ID, deleted && input.ForceDeleteWithoutRecovery == nil:
+			return nil
+		case err != nil || refusal != nil:
+			return cmp.Or(err, refusal)
+		}
+		return store.Temporary(fmt.Errorf("%s is still being deleted", current.Name))
+	})
+}
+
+// Recover implements store.Recycler.
+func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) {
+	secret, deleted, err := s.describe(ctx, name)
+	if err == nil && !deleted {
+		err = fmt.Errorf("%s is not scheduled for deletion: %w", name, store.ErrNotFound)
+	}
+	if err == nil {
+		_, err = amazon.Send(ctx, s.call("RestoreSecret", name), s.client.RestoreSecret, &awssm.RestoreSecretInput{SecretId: idOf(secret)})
+	}
+	if errors.Is(err, errState) {
+		return secret, fmt.Errorf("%s is being deleted for good: %w", name, store.ErrNotFound)
+	}
+	if err != nil {
+		return secret, err
+	}
+	err = store.Retry(ctx, func() (err error) {
+		if secret, err = s.Read(ctx, store.Query{Name: name}); errors.Is(err, store.ErrNotFound) {
+			return store.Temporary(fmt.Errorf("%s is still being restored", name))
+		}
+		return err
+	})
+	return secret, err
+}

@@ -1,0 +1,114 @@
+package secretsmanager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	awssm "github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+	"github.com/google/uuid"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
+)
+
+// newToken names a version before it is written, so that a retry adds no second one. It is random, since
+// whoever can describe the secret sees it.
+func newToken() *string { return new(uuid.NewString()) }
+
+func content(value store.Value) (text *string, binary []byte) {
+	if value.Binary() {
+		return nil, []byte(value.Reveal())
+	}
+	return new(value.Reveal()), nil
+}
+
+// Create implements store.Store. Tags go in the same call, as policies that demand them require.
+func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
+	input := &awssm.CreateSecretInput{
+		Name: &name, ClientRequestToken: newToken(), Tags: tagList(metadata.Tags),
+		Description: orNil(metadata.Attrs[store.Description]), KmsKeyId: orNil(metadata.Attrs[store.KeyID]),
+	}
+	input.SecretString, input.SecretBinary = content(value)
+	call := s.call("CreateSecret", name)
+	call.Value, call.Tagged = value, len(input.Tags) > 0
+	_, err := amazon.Send(ctx, call, s.client.CreateSecret, input)
+	if errors.Is(err, store.ErrExists) || errors.Is(err, errState) {
+		switch found, deleted, describeErr := s.describe(ctx, name); {
+		case deleted || errors.Is(err, errState) && errors.Is(describeErr, store.ErrNotFound):
+			err = fmt.Errorf("%s is %w", name, store.ErrDeleted)
+		case found.Version == *input.ClientRequestToken: // the reply to an earlier attempt was lost
+			err = nil
+		}
+	}
+	if err != nil {
+		return store.Secret{}, err
+	}
+	return s.written(ctx, name, *input.ClientRequestToken, value, metadata)
+}
+
+// Write implements store.Store. The settings go first, so that the value is encrypted with the new key.
+func (s *Store) Write(ctx context.Context, current store.Secret, value store.Value, metadata store.Metadata) (store.Secret, error) {
+	if _, err := s.Edit(ctx, current, metadata); err != nil {
+		return store.Secret{}, err
+	}
+	input := &awssm.PutSecretValueInput{SecretId: idOf(current), ClientRequestToken: newToken()}
+	input.SecretString, input.SecretBinary = content(value)
+	call := s.call("PutSecretValue", current.Name)
+	call.Value = value
+	if _, err := amazon.Send(ctx, call, s.client.PutSecretValue, input); err != nil {
+		return store.Secret{}, err
+	}
+	return s.written(ctx, current.Name, *input.ClientRequestToken, value, metadata)
+}
+
+// written returns a version once reads show it, or one that has come after it.
+func (s *Store) written(ctx context.Context, name, version string, value store.Value, metadata store.Metadata) (secret store.Secret, err error) {
+	err = store.Retry(ctx, func() (err error) {
+		secret = store.Secret{Name: name, Value: value, Metadata: metadata}
+		current, _, err := s.describe(ctx, name)
+		if err == nil {
+			secret.ID = current.ID
+			secret.Stamp, err = s.stamp(ctx, name, version)
+		}
+		if err == nil && current.Version != version && current.Version != "" {
+			current.Stamp, err = s.stamp(ctx, name, current.Version)
+		}
+		if errors.Is(err, store.ErrNotFound) || err == nil && current.Version != version && current.Created.Before(secret.Created) {
+			return store.Temporary(fmt.Errorf("AWS accepted version %s of %s but does not show it yet", version, name))
+		}
+		return err
+	})
+	return secret, err
+}
+
+// Edit implements store.Store.
+func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.Metadata) (store.Secret, error) {
+	err := amazon.Retag(current.Tags, metadata.Tags, func(added store.Tags) error {
+		_, err := amazon.Send(ctx, s.call("TagResource", current.Name), s.client.TagResource, &awssm.TagResourceInput{SecretId: idOf(current), Tags: tagList(added)})
+		return err
+	}, func(removed []string) error {
+		_, err := amazon.Send(ctx, s.call("UntagResource", current.Name), s.client.UntagResource, &awssm.UntagResourceInput{SecretId: idOf(current), TagKeys: removed})
+		return err
+	})
+	if changes := Rules.Changes(current.Attrs, metadata.Attrs); err == nil && len(changes) > 0 {
+		input := &awssm.UpdateSecretInput{SecretId: idOf(current)}
+		for attr, field := range map[store.Attr]**string{store.Description: &input.Description, store.KeyID: &input.KmsKeyId} {
+			if text, changed := changes[attr]; changed {
+				*field = &text
+			}
+		}
+		_, err = amazon.Send(ctx, s.call("UpdateSecret", current.Name), s.client.UpdateSecret, input)
+	}
+	current.Metadata = metadata
+	return current, err
+}
+
+func tagList(tags store.Tags) []types.Tag {
+	var list []types.Tag
+	for key, value := range tags {
+		list = append(list, types.Tag{Key: &key, Value: &value})
+	}
+	return list
+}

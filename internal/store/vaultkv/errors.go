@@ -1,0 +1,67 @@
+package vaultkv
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/vault/api"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+var (
+	errBadToken = errors.New("the token is not valid")
+	errConflict = errors.New("another version is current")
+	// errNoRoute is no store.ErrNoStore to be waited for, but the answer of something that is not Vault.
+	errNoRoute = errors.New("nothing answers at this path")
+)
+
+func (r request) call() string { return r.method + " " + r.path }
+
+// classify reads Vault's answer. Vault has no error codes, only messages.
+func (r request) classify(response *api.Response, body []byte) error {
+	status := response.StatusCode
+	if status < http.StatusMultipleChoices {
+		return nil
+	}
+	var reply struct {
+		Errors []string
+		Data   json.RawMessage
+		Sealed bool
+	}
+	_ = json.Unmarshal(body, &reply) // a proxy's page has no message to offer
+	message := strings.Join(strings.Fields(strings.Join(reply.Errors, "; ")), " ")
+	failure := &store.Error{Call: r.call(), Code: strings.ReplaceAll(http.StatusText(status), " ", ""), Message: r.value.Scrub(message)}
+	switch {
+	case status == http.StatusNotFound && strings.Contains(message, "no handler for route"):
+		failure.Kind, failure.Hint = store.ErrNoStore, "Nothing is mounted there: check the mount and the namespace"
+	case status == http.StatusNotFound && message == "" && (reply.Errors != nil || reply.Data != nil):
+		failure.Kind = store.ErrNotFound
+	case status == http.StatusNotFound:
+		failure.Kind, failure.Hint = errNoRoute, "Check Vault's address, and that the mount is a KV version 2 engine"
+	case status == http.StatusForbidden && strings.Contains(message, "invalid token"):
+		failure.Kind = errBadToken
+	case status == http.StatusForbidden:
+		failure.Kind, failure.Hint = store.ErrDenied, fmt.Sprintf("Allow this token %s on %s, and check that it has not expired", r.needs, r.path)
+		if r.tags {
+			failure.Kind = store.ErrTagsDenied
+		}
+	case strings.Contains(message, "check-and-set"):
+		failure.Kind = errConflict
+	case reply.Sealed || strings.Contains(message, "Vault is sealed"):
+		failure.Hint = "Unseal Vault"
+	case status == http.StatusTooManyRequests:
+		failure.Kind = store.ErrThrottled
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		return store.TemporaryFor(failure, time.Duration(seconds)*time.Second)
+	// A replica is behind, there is no leader, or a new mount is still being set up.
+	case status == http.StatusPreconditionFailed, status > http.StatusNotImplemented, strings.Contains(message, "Upgrading from non-versioned"):
+		return store.Temporary(failure)
+	}
+	return failure
+}

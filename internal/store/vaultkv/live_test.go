@@ -1,0 +1,20 @@
+//go:build live
+
+package vaultkv_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/vaultkv"
+)
+
+func TestLive(t *testing.T) {
+	mount := os.Getenv("HOLDFAST_LIVE_VAULT_MOUNT")
+	if mount == "" {
+		t.Skip("HOLDFAST_LIVE_VAULT_MOUNT is not set")
+	}
+	storetest.Run(t, storetest.Target{Store: storetest.Live(t, store.VaultKV, mount), Rules: vaultkv.Rules, Prefix: "holdfast-test/", Separator: "/"})
+}

@@ -1,0 +1,183 @@
+package vaultkv
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// parallelReads bounds the calls of one listing.
+const parallelReads = 32
+
+type version struct {
+	Created   time.Time `json:"created_time"`
+	Deletion  string    `json:"deletion_time"`
+	Destroyed bool      `json:"destroyed"`
+	CreatedBy struct {
+		Actor string `json:"actor"`
+	} `json:"created_by"`
+}
+
+// readable allows for a deletion that is still to come, under delete_version_after.
+func (v version) readable() bool {
+	at, err := time.Parse(time.RFC3339, v.Deletion)
+	return !v.Created.IsZero() && !v.Destroyed && (err != nil || at.After(time.Now()))
+}
+
+// entry is what the data path says of one version, besides its value.
+type entry struct {
+	version
+
+	Number int        `json:"version"`
+	Tags   store.Tags `json:"custom_metadata"`
+}
+
+// history is what the metadata path says.
+type history struct {
+	Current  int             `json:"current_version"`
+	Tags     store.Tags      `json:"custom_metadata"`
+	Versions map[int]version `json:"versions"`
+}
+
+func (h history) entry(number int) entry { return entry{h.Versions[number], number, h.Tags} }
+
+func (s *Store) secret(name string, from entry) store.Secret {
+	return store.Secret{
+		Name: name, ID: s.mount.Path + "/data/" + name, Author: from.CreatedBy.Actor,
+		Stamp:    store.Stamp{Version: strconv.Itoa(from.Number), Created: from.Created},
+		Metadata: store.Metadata{Attrs: store.Attrs{}, Tags: store.Overlay(from.Tags, nil)},
+	}
+}
+
+// Read implements store.Store, with one call.
+func (s *Store) Read(ctx context.Context, query store.Query) (store.Secret, error) {
+	number, err := strconv.Atoi(cmp.Or(query.Version, "0"))
+	if err != nil || number < 1 && query.Version != "" {
+		return store.Secret{}, fmt.Errorf("%q is not a version: Vault numbers them from 1", query.Version)
+	}
+	if err := checkName(query.Name); err != nil {
+		return store.Secret{}, err
+	}
+	found, value, err := s.look(ctx, query.Name, number, query.Parts.Has(store.WithValue))
+	secret := s.secret(query.Name, found)
+	secret.Value = value
+	return secret, err
+}
+
+// look reads a version, 0 being the current one. With store.ErrNotFound it still describes one that is deleted.
+// It avoids the data path where it can, and makes do with that where a policy allows only that.
+func (s *Store) look(ctx context.Context, name string, number int, withValue bool) (entry, store.Value, error) {
+	if !withValue {
+		past, err := s.history(ctx, name)
+		found := past.entry(cmp.Or(number, past.Current))
+		if err == nil && !found.readable() {
+			err = &store.Error{Kind: store.ErrNotFound, Call: "GET " + s.path("metadata", name), Code: "NotFound", Message: "the version is deleted, or was never written"}
+		}
+		if !errors.Is(err, store.ErrDenied) {
+			return found, store.Value{}, err
+		}
+	}
+	var reply struct {
+		Data struct {
+			Data     fields
+			Metadata entry
+		}
+	}
+	r := request{method: http.MethodGet, path: s.path("data", name), needs: "read"}
+	if number > 0 {
+		r.query = url.Values{"version": {strconv.Itoa(number)}}
+	}
+	if err := s.send(ctx, r, &reply); err != nil {
+		return reply.Data.Metadata, store.Value{}, err
+	}
+	if reply.Data.Data == nil || reply.Data.Metadata.Number == 0 {
+		return entry{}, store.Value{}, s.notVersioned()
+	}
+	return reply.Data.Metadata, valueOf(reply.Data.Data), nil
+}
+
+func (s *Store) notVersioned() error {
+	return fmt.Errorf("%s is not the mount of a KV version 2 engine\nGive the whole mount and nothing more. For one with a slash, an address takes ?mount=", s.mount.Path)
+}
+
+func (s *Store) history(ctx context.Context, name string) (history, error) {
+	var reply struct{ Data history }
+	err := s.send(ctx, request{method: http.MethodGet, path: s.path("metadata", name), needs: "read"}, &reply)
+	return reply.Data, err
+}
+
+// Versions implements store.Store. It leaves out those that are deleted.
+func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, error) {
+	past, err := s.history(ctx, name)
+	var versions []store.Secret
+	for _, number := range slices.Backward(slices.Sorted(maps.Keys(past.Versions))) {
+		if found := past.entry(number); found.readable() {
+			versions = append(versions, s.secret(name, found))
+		}
+	}
+	return versions, err
+}
+
+// List implements store.Store, for a prefix that is a folder. Vault lists only names, those of deleted
+// secrets too, so each is read.
+func (s *Store) List(ctx context.Context, prefix string, parts store.Parts) ([]store.Secret, error) {
+	if prefix != "" {
+		if err := checkName(strings.TrimSuffix(prefix, "/")); err != nil {
+			return nil, err
+		}
+	}
+	var secrets []store.Secret
+	var mu sync.Mutex
+	for level := []string{prefix}; len(level) > 0; {
+		var below []string
+		calls, ctx := errgroup.WithContext(ctx)
+		calls.SetLimit(parallelReads)
+		for _, name := range level {
+			calls.Go(func() error {
+				children, found, err := s.visit(ctx, name, parts)
+				mu.Lock()
+				defer mu.Unlock()
+				below, secrets = append(below, children...), append(secrets, found...)
+				return err
+			})
+		}
+		if err := calls.Wait(); err != nil {
+			return nil, err
+		}
+		level = below
+	}
+	return secrets, nil
+}
+
+// visit returns what is in a folder, or the secret of that name. Either may have gone.
+func (s *Store) visit(ctx context.Context, name string, parts store.Parts) (children []string, found []store.Secret, err error) {
+	if name == "" || strings.HasSuffix(name, "/") {
+		var reply struct{ Data struct{ Keys []string } }
+		err = s.send(ctx, request{method: http.MethodGet, path: s.path("metadata", name), query: url.Values{"list": {"true"}}, needs: "list"}, &reply)
+		for _, key := range reply.Data.Keys {
+			children = append(children, name+key)
+		}
+	} else if version, value, lookErr := s.look(ctx, name, 0, parts.Has(store.WithValue)); lookErr == nil {
+		found = []store.Secret{s.secret(name, version)}
+		found[0].Value = value
+	} else {
+		err = lookErr
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return children, found, err
+}

@@ -1,0 +1,37 @@
+package vaultkv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Delete implements store.Store. As `vault kv delete` does, it hides the current version and leaves the
+// older ones to whoever asks for them by number.
+func (s *Store) Delete(ctx context.Context, current store.Secret) error {
+	return s.send(ctx, request{method: http.MethodDelete, path: s.path("data", current.Name), needs: "delete"}, nil)
+}
+
+// Purge implements store.Recycler.
+func (s *Store) Purge(ctx context.Context, current store.Secret) error {
+	return s.send(ctx, request{method: http.MethodDelete, path: s.path("metadata", current.Name), needs: "delete"}, nil)
+}
+
+// Recover implements store.Recycler.
+func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) {
+	last, _, err := s.look(ctx, name, 0, false)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return store.Secret{}, err
+	case err == nil || last.Number == 0 || last.Destroyed:
+		return store.Secret{}, fmt.Errorf("%s has no deleted version: %w", name, store.ErrNotFound)
+	}
+	body := map[string][]int{"versions": {last.Number}}
+	if err := s.send(ctx, request{method: http.MethodPost, path: s.path("undelete", name), body: body, needs: "update"}, nil); err != nil {
+		return store.Secret{}, err
+	}
+	return s.Read(ctx, store.Query{Name: name})
+}

@@ -1,0 +1,160 @@
+// Package vaultkv is the driver for version 2 of the KV engine of Vault and OpenBao.
+package vaultkv
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/vault/api"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// faultTries bounds the retries of a 500, which Vault also gives for requests that can never succeed.
+const faultTries = 8
+
+// Server is a Vault, and the means to sign in to it. Its mounts share one.
+type Server struct {
+	client *api.Client
+	token  TokenSource
+	pacer  store.Pacer
+
+	mu      sync.Mutex
+	cluster string
+}
+
+// TokenSource returns a token other than the one that Vault has just rejected, if it names one.
+type TokenSource func(ctx context.Context, rejected string) (string, error)
+
+// NewServer takes over the client's retries and namespace. A namespace goes in each path, since a Vault
+// that has none ignores the header, and would write to its root.
+func NewServer(client *api.Client, token TokenSource) *Server {
+	client.ClearNamespace()
+	client.ClearToken()
+	client.SetMinRetryWait(50 * time.Millisecond)
+	client.SetMaxRetryWait(200 * time.Millisecond)
+	// The client retries broken connections a few times; send outlasts what the service answers.
+	client.SetCheckRetry(func(ctx context.Context, response *http.Response, err error) (bool, error) {
+		if err == nil {
+			return false, nil
+		}
+		return api.DefaultRetryPolicy(ctx, response, err)
+	})
+	return &Server{client: client, token: token}
+}
+
+// Store is one mount.
+type Store struct {
+	*Server
+
+	mount   store.Mount
+	checked atomic.Bool // that it is KV version 2
+}
+
+// Open returns the mount, whose namespace must be in full.
+func (s *Server) Open(mount store.Mount) *Store { return &Store{Server: s, mount: mount} }
+
+// Account implements store.Store. It is the cluster's ID, since one address may lead to several in turn,
+// as a forwarded port does. Where a proxy hides that, it is the address.
+func (s *Server) Account(ctx context.Context) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cluster == "" {
+		var health struct {
+			ID string `json:"cluster_id"`
+		}
+		err := s.send(ctx, request{method: http.MethodGet, path: "sys/health", anonymous: true, query: url.Values{"standbyok": {"true"}, "perfstandbyok": {"true"}}}, &health)
+		if err != nil && !errors.Is(err, store.ErrDenied) && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, errNoRoute) {
+			return "", err
+		}
+		s.cluster = cmp.Or(health.ID, s.client.Address())
+	}
+	return s.cluster, nil
+}
+
+// request is a call, with what its errors need.
+type request struct {
+	method, path string
+	query        url.Values
+	body         any
+	anonymous    bool
+
+	needs string // the capability
+	tags  bool   // it writes only tags
+	value store.Value
+}
+
+func (s *Store) path(section, name string) string {
+	return strings.TrimPrefix(path.Join(s.mount.Namespace, s.mount.Path, section, name), "/")
+}
+
+// send makes one call, and retries it while its failure is temporary. It decodes a "not found" into reply
+// too, since that may describe a deleted version.
+func (s *Server) send(ctx context.Context, r request, reply any) error {
+	var rejected string
+	faults := 0
+	return store.Retry(ctx, func() error {
+		var token string
+		if !r.anonymous {
+			var err error
+			if token, err = s.token(ctx, rejected); err != nil {
+				return cmp.Or(store.FailedSignIn(err), err)
+			}
+		}
+		return s.pacer.Do(ctx, func() error {
+			response, body, err := s.exchange(ctx, r, token)
+			if err != nil {
+				return &store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: "Check Vault's address and certificate, and the network"}
+			}
+			failure := r.classify(response, body)
+			if failure == nil || errors.Is(failure, store.ErrNotFound) {
+				if reply != nil && json.Unmarshal(body, reply) != nil && failure == nil {
+					return &store.Error{Call: r.call(), Message: "the reply is not that of a KV version 2 engine", Hint: "Check Vault's address, and the mount"}
+				}
+				return failure
+			}
+			switch {
+			case errors.Is(failure, errBadToken):
+				rejected = token
+				return store.Temporary(failure)
+			case response.StatusCode == http.StatusInternalServerError:
+				if faults++; faults < faultTries {
+					return store.Temporary(failure)
+				}
+			}
+			return failure
+		})
+	})
+}
+
+func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Response, []byte, error) {
+	call := s.client.NewRequest(r.method, "/v1/"+r.path)
+	call.ClientToken = token
+	maps.Copy(call.Params, r.query)
+	if r.method == http.MethodPatch {
+		call.Headers.Set("Content-Type", "application/merge-patch+json")
+	}
+	if r.body != nil {
+		if err := call.SetJSONBody(r.body); err != nil {
+			return nil, nil, err
+		}
+	}
+	response, err := s.client.RawRequestWithContext(ctx, call) //nolint:staticcheck // Logical takes a missing mount for a missing secret
+	if err != nil && !errors.As(err, new(*api.ResponseError)) {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return response, body, err
+}

@@ -1,0 +1,138 @@
+package vaultkv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strconv"
+	"time"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Create implements store.Store. Tags take a second call. If that fails the secret is deleted again, so that
+// it is not left without its holder's mark, and the next create recovers it.
+func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
+	if err := s.checkEngine(ctx); err != nil {
+		return store.Secret{}, err
+	}
+	last, _, err := s.look(ctx, name, 0, false)
+	switch {
+	case err == nil:
+		return store.Secret{}, fmt.Errorf("%s %w", name, store.ErrExists)
+	case !errors.Is(err, store.ErrNotFound):
+		return store.Secret{}, err
+	case last.Number > 0 && !last.Destroyed:
+		return store.Secret{}, fmt.Errorf("%s is %w", name, store.ErrDeleted)
+	}
+	created, err := s.put(ctx, name, last.Number, value)
+	if errors.Is(err, errConflict) {
+		return created, fmt.Errorf("%s %w", name, store.ErrExists)
+	}
+	if err != nil {
+		return created, err
+	}
+	// What a destroyed secret left behind goes. A path that was only given metadata keeps that.
+	if last.Number == 0 {
+		metadata.Tags = store.Overlay(created.Tags, metadata.Tags)
+	}
+	if created, err = s.Edit(ctx, created, metadata); err != nil {
+		undo, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		return created, errors.Join(err, s.withdraw(undo, created))
+	}
+	return created, nil
+}
+
+// withdraw deletes a secret that was just created, unless someone has written to it or tagged it since.
+func (s *Store) withdraw(ctx context.Context, created store.Secret) error {
+	current, err := s.Read(ctx, store.Query{Name: created.Name})
+	if err == nil && current.Is(created.Stamp) && len(current.Tags) == 0 {
+		err = s.Delete(ctx, current)
+	}
+	if err != nil {
+		return fmt.Errorf("%s was written without its tags, and is still there\nDelete it, or adopt it: %w", created.Name, err)
+	}
+	return nil
+}
+
+// checkEngine keeps a write from another engine, where it would succeed and mean something else. Any token
+// that may use a mount may ask what it is.
+func (s *Store) checkEngine(ctx context.Context) error {
+	if s.checked.Load() {
+		return nil
+	}
+	var reply struct {
+		Data struct {
+			Path    string
+			Options struct{ Version string }
+		}
+	}
+	r := request{method: http.MethodGet, path: path.Join(s.mount.Namespace, "sys/internal/ui/mounts", s.mount.Path)[1:]}
+	if s.send(ctx, r, &reply) == nil {
+		if reply.Data.Options.Version != "2" || reply.Data.Path != s.mount.Path+"/" {
+			return s.notVersioned()
+		}
+		s.checked.Store(true)
+	}
+	return nil
+}
+
+// Write implements store.Store. It fails if someone else has written since current was read.
+func (s *Store) Write(ctx context.Context, current store.Secret, value store.Value, metadata store.Metadata) (store.Secret, error) {
+	if _, err := s.Edit(ctx, current, metadata); err != nil {
+		return store.Secret{}, err
+	}
+	number, _ := strconv.Atoi(current.Version)
+	written, err := s.put(ctx, current.Name, number, value)
+	if errors.Is(err, errConflict) {
+		return written, fmt.Errorf("someone else wrote %s after version %s was read, and their value stays\nLook at it, and run this again", current.Name, current.Version)
+	}
+	return written, err
+}
+
+// put writes the version that follows this one, or fails with errConflict.
+func (s *Store) put(ctx context.Context, name string, after int, value store.Value) (store.Secret, error) {
+	var reply struct{ Data entry }
+	body := struct {
+		Data    fields         `json:"data"`
+		Options map[string]int `json:"options"`
+	}{objectOf(value), map[string]int{"cas": after}}
+	err := s.send(ctx, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value}, &reply)
+	if errors.Is(err, errConflict) {
+		// The other writer may have been an earlier attempt, whose reply was lost.
+		if next, theirs, lookErr := s.look(ctx, name, after+1, true); lookErr == nil && theirs.Equal(value) {
+			reply.Data, err = next, nil
+		}
+	}
+	secret := s.secret(name, reply.Data)
+	secret.Value = value
+	return secret, err
+}
+
+// Edit implements store.Store. A patch leaves the tags that others set meanwhile. Many policies do not
+// allow one, and then all tags are replaced.
+func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.Metadata) (store.Secret, error) {
+	added, removed := current.Tags.Diff(metadata.Tags)
+	current.Tags = store.Overlay(metadata.Tags, nil)
+	if len(added)+len(removed) == 0 {
+		return current, nil
+	}
+	patch := map[string]*string{}
+	for key, value := range added {
+		patch[key] = &value
+	}
+	for _, key := range removed {
+		patch[key] = nil
+	}
+	r := request{method: http.MethodPatch, path: s.path("metadata", current.Name), needs: "patch or update", tags: true}
+	r.body = map[string]map[string]*string{"custom_metadata": patch}
+	err := s.send(ctx, r, nil)
+	if errors.Is(err, store.ErrDenied) {
+		r.method, r.body = http.MethodPost, map[string]store.Tags{"custom_metadata": current.Tags}
+		err = s.send(ctx, r, nil)
+	}
+	return current, err
+}
