@@ -68,7 +68,7 @@ func (r *jsonReader) next() (json.Token, error) {
 		return nil, errorAt(r.line, "the JSON ends early")
 	case err != nil:
 		return nil, errorAt(r.line, "not valid JSON\n"+
-			`look for a missing or extra comma, a comment, single quotes, or a line break or lone \ in a string`)
+			`look for a missing or extra comma, a comment, text outside double quotes, or a line break or lone \ in a string`)
 	case hasHalfPair(r.text[start:r.decoder.InputOffset()]):
 		return nil, errorAt(r.line, `a \u escape is half of a surrogate pair`)
 	}

@@ -1,6 +1,7 @@
 package secretsmanager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,24 +44,35 @@ func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, erro
 	}
 	secret, deleted, err := s.describe(ctx, query.Name)
 	getting.Wait()
+	known := secret.Version == query.Known.Version && !query.Known.Created.IsZero()
 	switch {
 	case err != nil:
 		return secret, err
 	case deleted:
 		return secret, scheduled(query.Name)
 	case secret.Version == "":
-	case !query.Parts.Has(store.WithValue) && secret.Version == query.Known.Version && !query.Known.Created.IsZero():
-		secret.Stamp = query.Known
-	case !query.Parts.Has(store.WithValue):
+		return secret, nil
+	case query.Parts.Has(store.WithValue):
+		if version.Version != secret.Version && (getErr == nil || errors.Is(getErr, store.ErrNotFound)) {
+			version, getErr = s.described(ctx, secret)
+		}
+		secret.Stamp, secret.Value, err = version.Stamp, version.Value, getErr
+	case !known:
 		secret.Stamp, err = s.stamp(ctx, secret.Name, secret.Version)
-	case getErr != nil && !errors.Is(getErr, store.ErrNotFound):
-		return secret, getErr
-	case version.Version != secret.Version:
-		return secret, store.Temporary(fmt.Errorf("%s changed while it was being read", query.Name))
-	default:
-		secret.Stamp, secret.Value = version.Stamp, version.Value
+	}
+	if known { // no ID is ever used twice, and the two sources of a date need not agree
+		secret.Stamp = query.Known
 	}
 	return secret, err
+}
+
+// described gets the version that a description shows as current, when a read beside it met another.
+func (s *Store) described(ctx context.Context, secret store.Secret) (store.Secret, error) {
+	version, err := s.get(ctx, store.Query{Name: secret.Name, Version: secret.Version})
+	if errors.Is(err, store.ErrNotFound) {
+		return version, store.Temporary(fmt.Errorf("%s changed while it was being read", secret.Name))
+	}
+	return version, err
 }
 
 func scheduled(name string) error {
@@ -155,7 +167,7 @@ func (s *Store) getMany(ctx context.Context, names []string) (map[string]store.S
 // stamp dates a version, once the list of versions shows it.
 func (s *Store) stamp(ctx context.Context, name, version string) (stamp store.Stamp, err error) {
 	err = store.Retry(ctx, func() error {
-		versions, err := s.Versions(ctx, name)
+		versions, err := s.versions(ctx, name)
 		for _, listed := range versions {
 			if stamp = listed.Stamp; stamp.Version == version {
 				return nil
@@ -174,6 +186,13 @@ func (s *Store) stamp(ctx context.Context, name, version string) (stamp store.St
 
 // Versions implements store.Store.
 func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, error) {
+	if _, deleted, err := s.describe(ctx, name); err != nil || deleted {
+		return nil, cmp.Or(err, scheduled(name))
+	}
+	return s.versions(ctx, name)
+}
+
+func (s *Store) versions(ctx context.Context, name string) ([]store.Secret, error) {
 	var versions []store.Secret
 	input := &awssm.ListSecretVersionIdsInput{SecretId: &name, IncludeDeprecated: new(true), MaxResults: aws.Int32(largestPage)}
 	for more := true; more; more = aws.ToString(input.NextToken) != "" {

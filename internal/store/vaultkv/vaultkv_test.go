@@ -26,6 +26,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Seeded(m, 1000) }
+
 // server is a real Vault, behind a proxy that a test can interfere with.
 type server struct {
 	t     *testing.T
@@ -227,7 +229,7 @@ func TestTextAndFieldsAsVaultHasThem(t *testing.T) {
 func TestTextAndObjectsCorrespondOneToOne(t *testing.T) {
 	t.Parallel()
 	fielded := vaultkv.Rules.Fielded
-	testenv.Seeded(t, 1000, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`{}`, `{"a":1}`, `{"a":1.0}`, `{"b":1,"a":2}`, `null`, `[]`, `{"value":null}`})).Draw(t, "text")
 		for range rapid.IntRange(0, 3).Draw(t, "wrappings") {
 			wrapped, _ := json.Marshal(map[string]string{rapid.SampledFrom([]string{"value", "other"}).Draw(t, "field"): text})
