@@ -55,7 +55,7 @@ func (o *Obstacle) read(file string) error {
 	} else if err != nil {
 		return err
 	}
-	parsed, err := hcl.ParseBytes(text)
+	parsed, err := hcl.Parse(string(text)) // ParseBytes refuses a repeated argument, which the tools accept
 	if err != nil {
 		return err
 	}

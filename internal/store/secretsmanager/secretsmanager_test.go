@@ -68,7 +68,9 @@ func (r redated) Write(ctx context.Context, current store.Secret, value store.Va
 func TestMoto(t *testing.T) {
 	t.Parallel()
 	secrets, client := open(testenv.StartMoto(t), "fake", "fake")
-	storetest.Run(t, target(redated{secrets}, "/suite/"))
+	all := target(redated{secrets}, "/suite/")
+	all.Settings = nil // moto clears none
+	storetest.Run(t, all)
 	own(t, secrets, client)
 
 	t.Run("rotation, replicas and policy stay", func(t *testing.T) {
