@@ -55,11 +55,11 @@ func (o *Obstacle) read(file string) error {
 	} else if err != nil {
 		return err
 	}
-	parsed, err := hcl.Parse(string(text)) // ParseBytes refuses a repeated argument, which the tools accept
-	if err != nil {
+	var root ast.Node
+	if err := hcl.Unmarshal(text, &root); err != nil { // Parse refuses a repeated argument, which the tools accept
 		return err
 	}
-	for _, item := range parsed.Node.(*ast.ObjectList).Items {
+	for _, item := range root.(*ast.ObjectList).Items {
 		o.settings.Add(item)
 		if body := blockBody(item); body != nil && keyOf(item) == "provider_installation" && o.methods == nil {
 			o.File, o.methods = file, body
