@@ -18,8 +18,8 @@ test:
 
 # The conformance suite against your own AWS account or key vault.
 test-live:
-	@test -n "$$HOLDFAST_LIVE_AWS_REGION$$HOLDFAST_LIVE_KEY_VAULT" || { \
-		echo "nothing to test against: set HOLDFAST_LIVE_AWS_REGION, HOLDFAST_LIVE_KEY_VAULT or both" >&2; exit 1; }
+	@test -n "$$HOLDFAST_LIVE_AWS_REGION$$HOLDFAST_LIVE_KEY_VAULT$$HOLDFAST_LIVE_VAULT_MOUNT" || { \
+		echo "nothing to test against: set HOLDFAST_LIVE_AWS_REGION, HOLDFAST_LIVE_KEY_VAULT or HOLDFAST_LIVE_VAULT_MOUNT" >&2; exit 1; }
 	go test -tags live -count=1 -run TestLive ./internal/store/...
 
 lint:

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"sync/atomic"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
 )
 
@@ -21,6 +23,7 @@ type cloudKey struct{}
 // cloudCommand gives a script a dev server of its own:
 //
 //	cloud start           points holdfast and the AWS CLI at it
+//	cloud vault           starts a real Vault too, and leaves holdfast to find both as it would real services
 //	cloud calls           prints the calls since the last time, each once with its count
 //	cloud deny OP...      refuses these calls from now on
 //	cloud fail OP N       refuses this call after N more have passed
@@ -35,6 +38,10 @@ func cloudCommand(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Setenv("NO_PROXY", "127.0.0.1")
 		ts.Setenv("AWS_ACCESS_KEY_ID", c().AWS.AccessKeyID)
 		ts.Setenv("AWS_SECRET_ACCESS_KEY", c().AWS.SecretAccessKey)
+	case "vault":
+		ts.Setenv("HOLDFAST_DEV", "")
+		ts.Setenv("VAULT_ADDR", testenv.StartVault(ts.Value(testKey{}).(testing.TB)))
+		ts.Setenv("VAULT_TOKEN", testenv.VaultToken)
 	case "calls":
 		counts := map[string]int{}
 		for _, call := range c().Calls() {

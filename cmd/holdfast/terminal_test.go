@@ -75,10 +75,11 @@ func TestPutAtAHiddenPrompt(t *testing.T) {
 	t.Parallel()
 	c := cloud.Start(t)
 	prompt := func() *terminal { return onTerminal(t, c, "put", "ssm:/db").await("Value for ssm:/db") }
-	screen := prompt().press("hunter2\r").await("Once more").press("hunter2\r").ends(0)
+	screen := prompt().press("hunter\t2é\x7f\r").await("Once more").press("x\x15hunter\t2\r").ends(0)
+	screen += prompt().press("hunter\x1b[D").await("cursor key").ends(1)
 	screen += prompt().press("-----BEGIN KEY-----\rhunter3\rhunter4\r").await("takes one line").ends(1)
 	screen += prompt().press("hunter5\x03").ends(1)
-	if seen := c.SSM("us-east-1").Look("/db"); seen.Value != "hunter2" || seen.Versions != 1 || strings.Contains(screen, "hunter") {
+	if seen := c.SSM("us-east-1").Look("/db"); seen.Value != "hunter\t2" || seen.Versions != 1 || strings.Contains(screen, "hunter") {
 		t.Errorf("it holds %+v after %q", seen, screen)
 	}
 }

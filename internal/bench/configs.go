@@ -60,6 +60,26 @@ const (
   value = "value-${count.index}"
   tags  = local.tags
 }`
+	managedSecrets = holdfastProvider + `resource "holdfast_secretsmanager_secret" "s" {` + numbered + `
+  value = "value-${count.index}"
+  tags  = local.tags
+}`
+	awsSecrets = awsProvider + `resource "aws_secretsmanager_secret" "s" {` + numbered + `
+  tags = local.tags
+}
+resource "aws_secretsmanager_secret_version" "s" {
+  count         = local.n
+  secret_id     = aws_secretsmanager_secret.s[count.index].id
+  secret_string = "value-${count.index}"
+}`
+	kvSecrets = holdfastProvider + `resource "holdfast_vault_kv_secret" "s" {` + inMount + `
+  value = jsonencode({ password = "value-${count.index}" })
+  tags  = local.tags
+}`
+	hashicorpKVSecrets config = `resource "vault_kv_secret_v2" "s" {` + inMount + `
+  data_json = jsonencode({ password = "value-${count.index}" })
+  custom_metadata { data = local.tags }
+}`
 	idleResources = holdfastProvider + `resource "holdfast_idle" "i" {` + numbered + `
   value = "value-${count.index}"
   tags  = local.tags
@@ -77,6 +97,10 @@ const (
 	numbered = `
   count = local.n
   name  = "/bench/key-${count.index}"`
+	inMount = `
+  count = local.n
+  mount = "secret"
+  name  = "bench/key-${count.index}"`
 
 	holdfastProvider config = `terraform {
   required_providers {

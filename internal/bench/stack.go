@@ -22,7 +22,15 @@ type stack struct {
 	programs map[program]string
 	dir      string
 	env      []string
-	server   *devserver.Server
+	server   server
+}
+
+// server is the dev server, or a real Vault.
+type server interface {
+	Simulate(quotas bool, latency time.Duration)
+	Calls() map[string]int
+	Throttled() map[string]int
+	Close() error
 }
 
 // seed makes a stack that is ready for its timed command. The caller closes its server.
@@ -34,7 +42,7 @@ func (l *lab) seed(ctx context.Context, sc scenario) (_ *stack, err error) {
 	}
 	mirror := l.mirror
 	switch s.config {
-	case awsParameters:
+	case awsParameters, awsSecrets, hashicorpKVSecrets:
 		mirror = filepath.Join(l.peers, "incumbents", "plugins")
 	case idleResources:
 		mirror = l.idleMirror
@@ -42,23 +50,25 @@ func (l *lab) seed(ctx context.Context, sc scenario) (_ *stack, err error) {
 	if s.dir, err = os.MkdirTemp(l.dir, ""); err != nil {
 		return nil, err
 	}
-	if s.server, err = devserver.Start(devserver.Options{}); err != nil {
-		return nil, err
+	s.env = []string{"HOME=" + s.dir, "PATH=" + l.path, "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "TF_CLI_ARGS=-no-color", "TF_INPUT=0"}
+	if s.config == kvSecrets || s.config == hashicorpKVSecrets {
+		err = s.startVault(ctx, filepath.Join(bin, "vault"))
+	} else {
+		err = s.startDevServer()
 	}
 	defer func() {
-		if err != nil {
+		if err != nil && s.server != nil {
 			_ = s.server.Close()
 		}
 	}()
-	env, err := devenv.NewEnvironment(s.dir, s.server.Connection())
 	if err != nil {
 		return nil, err
 	}
-	onlyMirror := fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", mirror)
-	if err := env.SetFile(install.ConfigVariable, "cli.tfrc", onlyMirror); err != nil {
+	cliConfig := filepath.Join(s.dir, "cli.tfrc")
+	s.env = append(s.env, install.ConfigVariable+"="+cliConfig)
+	if err := os.WriteFile(cliConfig, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", mirror), 0o600); err != nil {
 		return nil, err
 	}
-	s.env = env.Apply([]string{"HOME=" + s.dir, "PATH=" + l.path, "CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=-no-color", "TF_INPUT=0"})
 
 	if s.reads != "" {
 		if err := s.load(ctx, s.reads, applyCommand); err != nil {
@@ -69,6 +79,19 @@ func (l *lab) seed(ctx context.Context, sc scenario) (_ *stack, err error) {
 		}
 	}
 	return s, s.load(ctx, s.config, s.action.seed)
+}
+
+func (s *stack) startDevServer() error {
+	started, err := devserver.Start(devserver.Options{})
+	if err != nil {
+		return err
+	}
+	s.server = started
+	env, err := devenv.NewEnvironment(s.dir, started.Connection())
+	if err == nil {
+		s.env = env.Apply(s.env)
+	}
+	return err
 }
 
 // load makes c the stack's configuration, then runs a command on it.

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 func cpCommand() *cobra.Command {
@@ -40,12 +39,14 @@ func copySecret(s *session, source, target string, how *transfer) error {
 	if err != nil {
 		return err
 	}
-	from, secret, _, err := s.read(ctx, source, store.WithAttrs)
+	from, secret, _, err := s.read(ctx, source)
 	if err != nil {
 		return err
 	}
-	put, notices := to.Copy(from, secret)
-	s.warn(notices...)
+	put, notices, err := to.Copy(ctx, from, secret)
+	if s.warn(notices...); err != nil {
+		return err
+	}
 	// One secret is a set whose only key is its whole name.
 	name := to.Address.Name
 	to.Address.Name = ""

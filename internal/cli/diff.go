@@ -25,6 +25,7 @@ const (
 	onlyFirst  status = "only-first"
 	onlySecond status = "only-second"
 	differs    status = "differs"
+	unreadable status = "unreadable"
 )
 
 func diffCommand() *cobra.Command {
@@ -34,7 +35,7 @@ func diffCommand() *cobra.Command {
 		Use:   "diff LOCATION LOCATION",
 		Short: "Compare the keys and values under two locations",
 		Long: `Compare the keys and values under two locations, in any stores. The exit status is 0 if they are the same,
-and 3 if they differ.`,
+and 3 if they differ, or a disabled secret cannot be compared.`,
 		Example: `  holdfast diff ssm:/app/prod ssm:/app/staging`,
 		Args:    arguments("LOCATION", "LOCATION"),
 	}, func(s *session, args []string) error {
@@ -64,20 +65,25 @@ func inSpellingOf(first, second map[string]store.Value, sets []lifecycle.Set) ma
 	canonical := func(key string) string { return sets[0].Rules.Canonical(sets[1].Rules.Canonical(key)) }
 	unmatched := map[string]string{}
 	for key := range first {
-		if !second[key].Present() {
+		if !has(second, key) {
 			unmatched[canonical(key)] = key
 		}
 	}
 	respelled := make(map[string]store.Value, len(second))
 	for _, key := range slices.Sorted(maps.Keys(second)) {
 		spelling := key
-		if other, alike := unmatched[canonical(key)]; alike && !first[key].Present() {
+		if other, alike := unmatched[canonical(key)]; alike && !has(first, key) {
 			spelling = other
 			delete(unmatched, canonical(key))
 		}
 		respelled[spelling] = second[key]
 	}
 	return respelled
+}
+
+func has(values map[string]store.Value, key string) bool {
+	_, found := values[key]
+	return found
 }
 
 func differences(first, second map[string]store.Value, withValues bool) []difference {
@@ -89,10 +95,12 @@ func differences(first, second map[string]store.Value, withValues bool) []differ
 		switch {
 		case first[key].Equal(second[key]):
 			continue
-		case !second[key].Present():
+		case !has(second, key):
 			d.Status = onlyFirst
-		case !first[key].Present():
+		case !has(first, key):
 			d.Status = onlySecond
+		case !first[key].Present() || !second[key].Present():
+			d.Status = unreadable
 		}
 		found = append(found, d)
 	}

@@ -38,8 +38,8 @@ On Unix the command takes holdfast's place, so signals and the exit status are i
 		}
 		variables := map[string]store.Value{}
 		for i, set := range sets {
-			if len(values[i]) == 0 {
-				return emptyLocation(set)
+			if values[i], err = readable(set, values[i]); err != nil {
+				return err
 			}
 			named, err := keyfile.Variables(values[i])
 			if err != nil {

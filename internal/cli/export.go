@@ -32,8 +32,8 @@ A file is replaced in one step, and only its owner can read it. An empty locatio
 		if err != nil {
 			return err
 		}
-		if len(values[0]) == 0 {
-			return emptyLocation(sets[0])
+		if values[0], err = readable(sets[0], values[0]); err != nil {
+			return err
 		}
 		kind, known := format.of(output)
 		if !known {
@@ -43,7 +43,7 @@ A file is replaced in one step, and only its owner can read it. An empty locatio
 		switch {
 		case err != nil:
 			return err
-		case output == "" || output == "-":
+		case output == "" || output == "-" || isStdout(output):
 			return emit(string(text))
 		}
 		if err := writePrivate(output, text); err != nil {
@@ -57,6 +57,12 @@ A file is replaced in one step, and only its owner can read it. An empty locatio
 	return cmd
 }
 
+func isStdout(name string) bool {
+	named, _ := os.Stat(name)
+	stdout, _ := os.Stdout.Stat()
+	return os.SameFile(named, stdout)
+}
+
 // writePrivate replaces a file in one step, through a symbolic link too. A pipe or a device is written to.
 func writePrivate(name string, data []byte) error {
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
@@ -64,6 +70,8 @@ func writePrivate(name string, data []byte) error {
 	}
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target
+	} else if _, err := os.Readlink(name); err == nil {
+		return fmt.Errorf("%s is a link to a file that does not exist\nGive that file's name", name)
 	}
 	draft, err := os.CreateTemp(filepath.Dir(name), ".holdfast-*")
 	if err != nil {

@@ -20,7 +20,7 @@ control characters escaped.`,
 	}, func(s *session, args []string) error {
 		ctx, cancel := s.deadline()
 		defer cancel()
-		_, secret, notices, err := s.read(ctx, args[0], 0)
+		_, secret, notices, err := s.read(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func historyCommand() *cobra.Command {
 		}
 		versions, err := manager.History(ctx, withValues)
 		if err != nil {
-			return missing(manager, err)
+			return s.missing(manager, err)
 		}
 		entries := make([]entry, len(versions))
 		for i, version := range versions {

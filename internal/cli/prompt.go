@@ -15,12 +15,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-const (
-	// longestLine is where term.Terminal starts to drop what is typed.
-	longestLine = 4096
-	// pasteTime is long enough for the rest of a paste to arrive.
-	pasteTime = 300 * time.Millisecond
-)
+// pasteTime is long enough for the rest of a paste to arrive.
+const pasteTime = 300 * time.Millisecond
 
 // promptValue asks twice, without echo. That also catches a paste of several lines, whose rest it then
 // swallows so that the shell neither shows nor runs it.
@@ -31,25 +27,44 @@ func promptValue(address store.Address) (string, error) {
 		return "", err
 	}
 	defer func() { _ = term.Restore(fd, before) }()
-	terminal := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stderr}, "")
-
+	keys := bufio.NewReader(os.Stdin)
 	var again string
-	value, err := terminal.ReadPassword("Value for " + printable(address.String()) + ": ")
+	value, err := readHidden(keys, "Value for "+printable(address.String())+": ")
 	if err == nil {
-		again, err = terminal.ReadPassword("Once more: ")
+		again, err = readHidden(keys, "Once more: ")
+	}
+	if err == nil && value != again {
+		err = errors.New("the two entries differ, and nothing was written\nThe prompt takes one line. For more, use --file or a pipe")
 	}
 	if err != nil {
-		return "", errors.New("no value was given, and nothing was written")
-	}
-	if value != again || utf8.RuneCountInString(value) >= longestLine {
-		go func() { _, _ = io.Copy(io.Discard, os.Stdin) }()
+		go func() { _, _ = io.Copy(io.Discard, keys) }()
 		time.Sleep(pasteTime)
-		return "", errors.New("the two entries differ or are too long, and nothing was written\nThe prompt takes one line. For more, use --file or a pipe")
 	}
-	return value, nil
+	return value, err
+}
+
+// readHidden reads a line from a terminal in raw mode. It drops nothing in silence, as line editors do.
+func readHidden(keys *bufio.Reader, prompt string) (string, error) {
+	const interrupt, endOfFile, backspace, killLine, erase = 0x03, 0x04, 0x08, 0x15, 0x7f
+	fmt.Fprint(os.Stderr, prompt)
+	defer fmt.Fprint(os.Stderr, "\r\n")
+	for line := []byte{}; ; {
+		switch key, err := keys.ReadByte(); {
+		case err != nil || key == interrupt || key == endOfFile:
+			return "", errors.New("no value was given, and nothing was written")
+		case key == '\r' || key == '\n':
+			return string(line), nil
+		case key == backspace || key == erase:
+			_, size := utf8.DecodeLastRune(line)
+			line = line[:len(line)-size]
+		case key == killLine:
+			line = nil
+		case key < ' ' && key != '\t':
+			return "", errors.New("a control or cursor key was pressed, and nothing was written\nFor a value with control characters, use --file or a pipe")
+		default:
+			line = append(line, key)
+		}
+	}
 }
 
 // confirm asks at the terminal. Where there is none, the answer has to come as --yes.

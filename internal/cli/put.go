@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -40,6 +41,12 @@ A new one is encrypted.`,
   echo eu-west-1 | holdfast put ssm:/app/prod/region --trim-newline --set type=String --tag team=shop`,
 		Args: arguments("ADDRESS"),
 	}, func(s *session, args []string) error { return settable(runPut(s, args[0], flags)) })
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if errors.As(err, new(*pflag.NotExistError)) || errors.As(err, new(*pflag.InvalidSyntaxError)) {
+			return errors.New("put has no such flag, and takes no value as an argument") // which this may be
+		}
+		return err
+	})
 	flags.add(cmd)
 	cmd.Flags().StringVarP(&flags.file, "file", "f", "", "read the value from `FILE`, byte for byte")
 	cmd.Flags().BoolVar(&flags.keepNewline, "keep-newline", false, "store a final line break as part of the value")

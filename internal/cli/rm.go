@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +13,7 @@ import (
 type rmFlags struct {
 	lifecycle.Removal
 
-	recursive, yes bool
+	recursive, yes, dryRun bool
 }
 
 func rmCommand() *cobra.Command {
@@ -39,6 +40,7 @@ A secret that a Terraform or OpenTofu resource holds is refused, and then nothin
 	cmd.Flags().BoolVarP(&flags.recursive, "recursive", "r", false, "ADDRESS is a location: delete everything under it")
 	cmd.Flags().BoolVar(&flags.Purge, "purge", false, "delete for good, where the store would keep it for a while")
 	cmd.Flags().BoolVar(&flags.Force, "force", false, "delete a secret that has holders")
+	cmd.Flags().BoolVarP(&flags.dryRun, "dry-run", "n", false, "list what would be deleted, and delete nothing")
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
 	return cmd
 }
@@ -52,7 +54,10 @@ func removeSecret(s *session, address string, flags rmFlags) error {
 	}
 	current, err := manager.Removable(ctx, flags.Removal)
 	if err != nil {
-		return missing(manager, err)
+		return s.missing(manager, err)
+	}
+	if flags.dryRun {
+		return emit(printable(manager.Address.Name) + "\n")
 	}
 	if manager.Final(flags.Removal) && !flags.yes {
 		if err := s.confirm(fmt.Sprintf("Delete %s and its history for good?", manager.Address)); err != nil {
@@ -64,11 +69,11 @@ func removeSecret(s *session, address string, flags rmFlags) error {
 	notices, err := manager.Remove(ctx, flags.Removal)
 	switch s.warn(notices...); {
 	case err != nil:
-		return missing(manager, err)
+		return s.missing(manager, err)
 	case manager.Final(flags.Removal):
 		s.say("Deleted %s", manager.Address)
 	default:
-		s.say("Deleted %s. While the store keeps it, `holdfast rollback` to version %s brings it back", manager.Address, current.Version)
+		s.say("Deleted %s. %s", manager.Address, wayBack(current))
 	}
 	return nil
 }
@@ -85,14 +90,19 @@ func removeLocation(s *session, location string, flags rmFlags) error {
 	if len(keys) == 0 {
 		return emptyLocation(set)
 	}
+	var names strings.Builder
+	for _, key := range keys {
+		fmt.Fprintln(&names, printable(set.Address.Name+key))
+	}
+	if s.bar.clear(); flags.dryRun {
+		return emit(names.String())
+	}
 	fate := "recoverably"
 	if set.Final(flags.Removal) {
 		fate = "for good"
 	}
 	if !flags.yes {
-		for _, key := range keys {
-			s.say("  %s", set.Address.Name+key)
-		}
+		fmt.Fprint(s.ErrOrStderr(), names.String())
 		if err := s.confirm(fmt.Sprintf("Delete %s under %s %s?", count(len(keys), "secret"), set.Address, fate)); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ A secret that is deleted but recoverable is recovered first.`,
 		}
 		put, notices, err := manager.Rollback(ctx, args[1])
 		if s.warn(notices...); err != nil {
-			return missing(manager, err)
+			return s.missing(manager, err)
 		}
 		if put.Metadata, err = flags.parse(manager.Rules); err != nil {
 			return err

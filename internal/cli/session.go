@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +85,7 @@ func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager
 		return lifecycle.Manager{}, err
 	}
 	if reference.Version != "" {
-		return lifecycle.Manager{}, fmt.Errorf("%s works on a secret, and this address names one version of it\nWrite it as %s", s.Name(), reference.Address)
+		return lifecycle.Manager{}, fmt.Errorf("%s works on a secret, and this address names one version of it\nTake the version out of the address", s.Name())
 	}
 	manager, err := s.open(reference.Address, reference.Profile)
 	if err == nil {
@@ -96,8 +97,8 @@ func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager
 	return manager, err
 }
 
-// read returns the value at an address, which may name a version, and the other parts asked for.
-func (s *session) read(ctx context.Context, address string, parts store.Parts) (lifecycle.Manager, store.Secret, []lifecycle.Notice, error) {
+// read returns the value at an address, which may name a version.
+func (s *session) read(ctx context.Context, address string) (lifecycle.Manager, store.Secret, []lifecycle.Notice, error) {
 	reference, err := store.ParseReference(address)
 	if err != nil {
 		return lifecycle.Manager{}, store.Secret{}, nil, err
@@ -109,19 +110,26 @@ func (s *session) read(ctx context.Context, address string, parts store.Parts) (
 	query := store.Query{Name: reference.Name, Version: reference.Version, Parts: store.WithValue}
 	if reference.Account != "" {
 		query.Name = address // an ARN goes to AWS whole, since it may be another account's
-	} else if query.Version == "" {
-		query.Parts |= parts
 	}
 	secret, notices, err := manager.Get(ctx, query)
-	return manager, secret, notices, missing(manager, err)
+	return manager, secret, notices, s.missing(manager, err)
 }
 
 // missing puts a store's "not found" plainly.
-func missing(manager lifecycle.Manager, err error) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf("%s does not exist\nCheck the name, and the region or vault. `holdfast ls` shows what is there", manager.Address)
+func (s *session) missing(manager lifecycle.Manager, err error) error {
+	if !errors.Is(err, store.ErrNotFound) {
+		return err
 	}
-	return err
+	ctx, cancel := s.deadline()
+	defer cancel()
+	if deleted, found := manager.Deleted(ctx); found {
+		return fmt.Errorf("%s is deleted\n%s, and `holdfast rm --purge` deletes it for good", manager.Address, wayBack(deleted))
+	}
+	return fmt.Errorf("%s does not exist, or has no value\nCheck the name, and the region or vault. `holdfast ls` shows what is there", manager.Address)
+}
+
+func wayBack(deleted store.Secret) string {
+	return fmt.Sprintf("While the store keeps it, `holdfast rollback` to version %s brings it back", deleted.Version)
 }
 
 // location opens the secrets under a location.
@@ -134,7 +142,7 @@ func (s *session) location(text string) (lifecycle.Set, error) {
 	return lifecycle.Set{Manager: manager, Timeout: s.timeout, Progress: s.bar.show}, err
 }
 
-// values reads all these locations at once.
+// values reads all these locations at once. A value that the store withholds is absent.
 func (s *session) values(locations []string, parts store.Parts) ([]lifecycle.Set, []map[string]store.Value, error) {
 	sets := make([]lifecycle.Set, len(locations))
 	for i, location := range locations {
@@ -159,6 +167,14 @@ func (s *session) values(locations []string, parts store.Parts) ([]lifecycle.Set
 	err := reads.Wait()
 	s.warn(slices.Concat(notices...)...)
 	return sets, values, err
+}
+
+// readable leaves out the values that are absent, and refuses a location that then has none.
+func readable(set lifecycle.Set, values map[string]store.Value) (map[string]store.Value, error) {
+	if maps.DeleteFunc(values, func(_ string, value store.Value) bool { return !value.Present() }); len(values) == 0 {
+		return nil, emptyLocation(set)
+	}
+	return values, nil
 }
 
 func emptyLocation(set lifecycle.Set) error {

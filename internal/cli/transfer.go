@@ -24,6 +24,9 @@ func (t *transfer) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&t.dryRun, "dry-run", "n", false, "show what would change, and write nothing")
 }
 
+// obstacles are the effects that take --overwrite.
+var obstacles = map[lifecycle.Effect]string{lifecycle.Replaces: "has a different value", lifecycle.Recovers: "is deleted, and still has its value"}
+
 func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.Put) error {
 	named, err := t.parse(set.Rules)
 	if err != nil {
@@ -44,8 +47,8 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 		if counts[effects[key]]++; effects[key] != lifecycle.Unchanged {
 			rows = append(rows, []string{key, string(effects[key])})
 		}
-		if effects[key] == lifecycle.Replaces && !t.overwrite {
-			clashes = append(clashes, fmt.Errorf("%s has a different value\nNothing was written. To replace it, add --overwrite", store.Location(set.Address).Address(key)))
+		if clash := obstacles[effects[key]]; clash != "" && !t.overwrite {
+			clashes = append(clashes, fmt.Errorf("%s %s\nNothing was written. To replace it, add --overwrite", store.Location(set.Address).Address(key), clash))
 		}
 	}
 	if len(clashes) > 0 {
@@ -56,11 +59,11 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 	if t.dryRun {
 		summary = "Nothing was written: %d to create, %d to replace, %d to edit, %d unchanged"
 	} else if written, err := set.PutAll(s.Context(), puts, effects); err != nil {
-		return withHint(err, fmt.Sprintf("%d of %s were written; run it again for the rest", len(written), count(changes, "change")))
+		return withHint(err, fmt.Sprintf("%d of %s were written; with that mended, run it again for the rest", len(written), count(changes, "change")))
 	}
 	if s.bar.clear(); changes > 0 {
 		err = rows.print(s.OutOrStdout())
 	}
-	s.say(summary, counts[lifecycle.Creates], counts[lifecycle.Replaces], counts[lifecycle.Edits], counts[lifecycle.Unchanged])
+	s.say(summary, counts[lifecycle.Creates], counts[lifecycle.Replaces]+counts[lifecycle.Recovers], counts[lifecycle.Edits], counts[lifecycle.Unchanged])
 	return err
 }

@@ -26,6 +26,8 @@ const blanks = " \t\u00a0"
 var (
 	assignment      = regexp.MustCompile(`^(?:export[` + blanks + `]+)?([\pL\pN_./-]+)[` + blanks + `]*=`)
 	trailingComment = regexp.MustCompile(`[` + blanks + `]#.*`)
+	// wrappedBase64 matches an unquoted value whose last line, with its padding, would pass for NAME=.
+	wrappedBase64 = regexp.MustCompile(`^[A-Za-z0-9+/]{16,}\n(?:[A-Za-z0-9+/]+==|[A-Za-z0-9+/]*[a-z][A-Za-z0-9+/]*=)$`)
 )
 
 func readDotenv(text string, into *collector) error {
@@ -43,6 +45,9 @@ func readDotenv(text string, into *collector) error {
 		}
 		name, start, after := match[1], line, len(match[0])
 		value := strings.Trim(trailingComment.ReplaceAllLiteralString(first[after:], ""), blanks)
+		if next, _, _ := strings.Cut(rest, "\n"); len(next)%4 == 0 && strings.HasSuffix(next, "=") && wrappedBase64.MatchString(value+"\n"+next) {
+			return errorAt(line+1, "this looks like the rest of the value of %q\nput a value that has several lines in quotes, or an empty one as NAME=''", name)
+		}
 		if strings.IndexAny(value, `'"`) == 0 {
 			quoted := strings.TrimLeft(text[after:], blanks)
 			end := closingQuote(quoted)

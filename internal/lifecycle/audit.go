@@ -33,6 +33,7 @@ const (
 // ends within the given time counts as expiring.
 func (s Set) Audit(ctx context.Context, within time.Duration) (findings []Finding, checked int, _ error) {
 	secrets, _, err := s.Contents(ctx, store.WithValue|store.WithAttrs)
+	maps.DeleteFunc(secrets, func(_ string, secret store.Secret) bool { return secret.Attrs.Disabled() })
 	for _, key := range slices.Sorted(maps.Keys(secrets)) {
 		secret := secrets[key]
 		found := func(kind Trouble, detail string) { findings = append(findings, Finding{key, kind, detail}) }

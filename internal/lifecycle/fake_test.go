@@ -157,6 +157,10 @@ func (v vault) Purge(ctx context.Context, current store.Secret) error {
 	return err
 }
 
+func (vault) Deleted(context.Context, string) (store.Secret, error) {
+	panic("no holder asks whether a secret is deleted")
+}
+
 func (v vault) Recover(context.Context, string) (secret store.Secret, err error) {
 	err = v.around(func() error {
 		if !v.deleted {

@@ -15,7 +15,7 @@ func (m Manager) Get(ctx context.Context, query store.Query) (store.Secret, []No
 	secret, err := m.Store.Read(ctx, query)
 	if errors.Is(err, store.ErrNotFound) && query.Version != "" {
 		if _, err = m.Store.Read(ctx, store.Query{Name: query.Name}); err == nil {
-			err = fmt.Errorf("it exists, but has no version %s\nChoose one that it has, or none for the current one", query.Version)
+			err = fmt.Errorf("%s exists, but has no version %s\nChoose one that `holdfast history` lists", m.Address, query.Version)
 		}
 	}
 	if err != nil {

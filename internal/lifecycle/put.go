@@ -28,6 +28,7 @@ type Effect string
 // The effects of a Put.
 const (
 	Creates   Effect = "create"
+	Recovers  Effect = "recover" // a deleted secret, and then replaces its value
 	Replaces  Effect = "replace" // the value, with a new version
 	Edits     Effect = "edit"    // the settings or tags alone
 	Unchanged Effect = "unchanged"
@@ -35,7 +36,7 @@ const (
 
 func (p Put) spec(effect Effect) Spec {
 	spec := Spec{IfExists: Adopt, OnDrift: Revert, Form: Sensitive, Value: p.Value, Attrs: p.Attrs, Tags: p.Tags}
-	if effect == Creates {
+	if effect == Creates || effect == Recovers {
 		spec.IfExists, spec.Attrs = Fail, store.Overlay(p.Initial, p.Attrs)
 	}
 	return spec
@@ -61,6 +62,9 @@ func (m Manager) PlanPut(ctx context.Context, put Put) (Effect, []Notice, error)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		effect, c = Creates, m.creation(put.spec(Creates), Record{})
+		if _, found := m.Deleted(ctx); found {
+			return Recovers, append(m.putNotices(c), m.notice("is deleted", "Writing it brings back its earlier versions too. To start afresh, purge it first.")), c.check()
+		}
 	case err != nil:
 		return "", nil, err
 	case c.replacesValue():
@@ -111,11 +115,24 @@ func (m Manager) Put(ctx context.Context, put Put, effect Effect) (store.Secret,
 	return result.Secret, err
 }
 
-// Copy returns the put that copies a secret here. A new secret gets those of its settings that mean the
-// same in this store, and none of its tags.
-func (m Manager) Copy(from Manager, secret store.Secret) (Put, []Notice) {
+// Copy returns the put that copies a version of another secret here. A new secret gets those of the other's
+// settings that mean the same in this store, and none of its tags.
+func (m Manager) Copy(ctx context.Context, from Manager, secret store.Secret) (Put, []Notice, error) {
 	put := Put{Value: secret.Value, Initial: store.Attrs{}, Encrypted: from.Rules.Encrypted(secret.Attrs)}
 	var notices []Notice
+	var current store.Secret
+	if from.Rules.CheckName(from.Address.Name) == nil { // a public one has a reserved name
+		var err error
+		current, err = from.Store.Read(ctx, store.Query{Name: from.Address.Name, Parts: store.WithAttrs})
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return put, nil, err
+		}
+	}
+	if current.ID == secret.ID {
+		secret.Attrs = store.Overlay(current.Attrs, secret.Attrs)
+	} else {
+		notices = append(notices, m.notice("does not get the settings of its source", "That is not in this account."))
+	}
 	for _, attr := range slices.Sorted(maps.Keys(from.Rules.Fields)) {
 		text, theirs := secret.Attrs[attr], from.Rules.Fields[attr]
 		switch _, known := m.Rules.Fields[attr]; {
@@ -126,20 +143,35 @@ func (m Manager) Copy(from Manager, secret store.Secret) (Put, []Notice) {
 			notices = append(notices, m.notice("does not get the "+string(attr)+" of its source", "That setting cannot go to another store, region or profile."))
 		}
 	}
-	return put, notices
+	return put, notices, nil
+}
+
+// Deleted returns the last version of a secret that is deleted and can be recovered, if this identity can tell.
+func (m Manager) Deleted(ctx context.Context) (_ store.Secret, found bool) {
+	recycler, recycles := m.Store.(store.Recycler)
+	if !recycles {
+		return store.Secret{}, false
+	}
+	deleted, err := recycler.Deleted(ctx, m.Address.Name)
+	return deleted, err == nil
 }
 
 // Rollback returns the put that makes an old version's value the current one. It first recovers a secret
-// that is deleted.
+// that was deleted at that version.
 func (m Manager) Rollback(ctx context.Context, version string) (Put, []Notice, error) {
 	query := store.Query{Name: m.Address.Name, Version: version, Parts: store.WithValue}
 	old, _, err := m.Get(ctx, query)
-	var notices []Notice
-	if recycler, recycles := m.Store.(store.Recycler); recycles && errors.Is(err, store.ErrNotFound) {
-		if _, err = recycler.Recover(ctx, m.Address.Name); err == nil {
-			notices = append(notices, m.notice("was recovered", "It had been deleted."))
-			old, _, err = m.Get(ctx, query)
-		}
+	recycler, recycles := m.Store.(store.Recycler)
+	if !recycles || !errors.Is(err, store.ErrNotFound) {
+		return Put{Value: old.Value, Encrypted: m.Rules.Encrypted(old.Attrs)}, nil, err
 	}
-	return Put{Value: old.Value, Encrypted: m.Rules.Encrypted(old.Attrs)}, notices, err
+	// A delete that is still under way shows nowhere, and can be recovered all the same.
+	if deleted, found := m.Deleted(ctx); found && deleted.Version != version {
+		return Put{}, nil, err
+	}
+	if _, err = recycler.Recover(ctx, m.Address.Name); err != nil {
+		return Put{}, nil, err
+	}
+	old, _, err = m.Get(ctx, query)
+	return Put{Value: old.Value}, []Notice{m.notice("was recovered", "It had been deleted.")}, err
 }

@@ -28,11 +28,19 @@ func (m Manager) Final(how Removal) bool {
 
 // Removable returns the secret if it exists and may be removed.
 func (m Manager) Removable(ctx context.Context, how Removal) (store.Secret, error) {
+	var current store.Secret
+	var holders Holders
+	var err error
 	if how.Force {
-		return m.Store.Read(ctx, store.Query{Name: m.Address.Name})
+		current, err = m.Store.Read(ctx, store.Query{Name: m.Address.Name})
+	} else {
+		current, holders, err = m.readHolders(ctx, Record{})
 	}
-	m.NoMarks = false
-	current, holders, err := m.readHolders(ctx, Record{})
+	if how.Purge && errors.Is(err, store.ErrNotFound) {
+		if deleted, found := m.Deleted(ctx); found {
+			return deleted, nil
+		}
+	}
 	if err == nil && len(holders) > 0 {
 		err = fmt.Errorf("%s %w%s", m.Address, ErrHeld, heldBy(holders))
 	}

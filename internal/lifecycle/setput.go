@@ -12,17 +12,14 @@ import (
 
 // Copies returns the puts that copy every secret of another set here.
 func (s Set) Copies(ctx context.Context, from Set) (map[string]Put, []Notice, error) {
-	secrets, notices, err := from.Contents(ctx, store.WithValue)
+	secrets, notices, err := from.Values(ctx, nil)
 	if err != nil {
 		return nil, notices, err
 	}
 	puts := make(map[string]Put, len(secrets))
 	var t tally
 	s.each(ctx, &t, keysOf(secrets), func(ctx context.Context, key string) (func(), []Notice, error) {
-		source := from.member(key)
-		secret, err := source.Store.Read(ctx, store.Query{Name: source.Address.Name, Parts: store.WithAttrs})
-		secret.Value = secrets[key].Value
-		put, notices := s.member(key).Copy(source, secret)
+		put, notices, err := s.member(key).Copy(ctx, from.member(key), secrets[key])
 		return func() { puts[key] = put }, notices, err
 	})
 	more, err := s.report(&t)

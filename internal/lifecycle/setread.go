@@ -13,13 +13,14 @@ import (
 // exactly those instead.
 func (s Set) Values(ctx context.Context, pinned map[string]string) (map[string]store.Secret, []Notice, error) {
 	if pinned == nil {
-		return s.Contents(ctx, store.WithValue)
+		secrets, notices, err := s.Contents(ctx, store.WithValue)
+		maps.DeleteFunc(secrets, func(_ string, secret store.Secret) bool { return !secret.Value.Present() })
+		return secrets, notices, err
 	}
 	return s.values(ctx, keysOf(pinned), nil, pinned)
 }
 
-// Contents returns the secrets under the location by key, with these parts. Asked for values, it leaves
-// out the secrets that withhold theirs.
+// Contents returns the secrets under the location by key, with these parts. A disabled one has no value.
 func (s Set) Contents(ctx context.Context, parts store.Parts) (map[string]store.Secret, []Notice, error) {
 	listed, err := s.list(ctx, parts)
 	if err != nil || !parts.Has(store.WithValue) {
@@ -44,7 +45,7 @@ func (s Set) values(ctx context.Context, keys []string, listed map[string]store.
 				secret, notices, err = m.Get(ctx, query)
 			}
 		case secret.Attrs.Disabled():
-			return nil, []Notice{m.notice("is disabled", "Its value cannot be read, so it is left out.")}, nil
+			notices = []Notice{m.notice("is disabled", "Its value cannot be read, so it is left out.")}
 		case !secret.Value.Present():
 			if secret, notices, err = m.Get(ctx, query); errors.Is(err, store.ErrNotFound) {
 				return nil, nil, nil

@@ -38,7 +38,7 @@ func Warning(value string) string {
 	case errors.Is(err, errPublicKey):
 		return ""
 	case err != nil:
-		return "Programs will refuse it, and provider::holdfast::repair_pem cannot restore it: " + err.Error() + "."
+		return "Programs will refuse it, and it cannot be restored: " + err.Error() + "."
 	case repaired == value || harmless(value):
 		return ""
 	}
@@ -51,7 +51,7 @@ func Warning(value string) string {
 	if found == nil {
 		found = []string{"it has stray characters"}
 	}
-	return "Programs will refuse it: " + strings.Join(found, ", and ") + ". To restore it, pass it through provider::holdfast::repair_pem(). Holdfast never repairs a value by itself."
+	return "Programs will refuse it: " + strings.Join(found, ", and ") + ". To restore it, pass it through provider::holdfast::repair_pem(), or read it with `holdfast get --repair-pem`. Holdfast never repairs a value by itself."
 }
 
 // harmless reports whether only the line endings and the outer line breaks are off. OpenSSH refuses

@@ -45,10 +45,13 @@ type Store interface {
 
 // Recycler is a store that keeps deleted secrets for a while.
 type Recycler interface {
+	// Deleted returns the last version of a deleted secret, without its value, or ErrNotFound.
+	Deleted(ctx context.Context, name string) (Secret, error)
+
 	// Recover brings a deleted secret back, or returns ErrNotFound.
 	Recover(ctx context.Context, name string) (Secret, error)
 
-	// Purge deletes a secret for good. Where the store forbids that, it must delete the secret
+	// Purge deletes a secret for good, one that is Deleted too. Where the store forbids that, it must delete the secret
 	// recoverably and return ErrProtected.
 	Purge(ctx context.Context, current Secret) error
 }

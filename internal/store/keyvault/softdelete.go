@@ -50,6 +50,11 @@ func (s *Store) Purge(ctx context.Context, current store.Secret) error {
 		return err
 	}
 	// The recovery level shows purge protection without a call to the management plane.
+	if deleted.Attributes == nil { // it had been deleted before
+		if found, err := s.client.GetDeletedSecret(ctx, current.Name, nil); err == nil {
+			deleted = found.DeletedSecret
+		}
+	}
 	level := orZero(orZero(deleted.Attributes).RecoveryLevel)
 	switch {
 	case level == "Purgeable": // the vault has no soft delete
@@ -59,8 +64,8 @@ func (s *Store) Purge(ctx context.Context, current store.Secret) error {
 	}
 	// Until the delete has finished, "not found" from a purge would not mean that it is gone.
 	err = store.Retry(ctx, func() error {
-		_, err := s.client.GetDeletedSecret(ctx, current.Name, nil)
-		if err = s.classify(ctx, request{needs: toGetDeleted, name: current.Name}, err); errors.Is(err, store.ErrNotFound) {
+		_, err := s.Deleted(ctx, current.Name)
+		if errors.Is(err, store.ErrNotFound) {
 			return store.Temporary(fmt.Errorf("%s is still being deleted", current.Name))
 		}
 		return err
@@ -75,6 +80,16 @@ func (s *Store) Purge(ctx context.Context, current store.Secret) error {
 		return fmt.Errorf("%s is deleted, but stays recoverable until it is purged (`az keyvault secret purge`): %w", current.Name, err)
 	}
 	return nil
+}
+
+// Deleted implements store.Recycler.
+func (s *Store) Deleted(ctx context.Context, name string) (store.Secret, error) {
+	var response azsecrets.GetDeletedSecretResponse
+	err := s.call(ctx, request{needs: toGetDeleted, name: name}, func() (err error) {
+		response, err = s.client.GetDeletedSecret(ctx, name, nil)
+		return err
+	})
+	return s.secret(name, azsecrets.Secret{ID: response.ID, Attributes: response.Attributes}), err
 }
 
 // Recover implements store.Recycler.

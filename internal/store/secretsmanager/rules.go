@@ -53,7 +53,7 @@ func parseWindow(text string) (string, error) {
 func checkDraft(d store.Draft) []error {
 	switch size := len(d.Value.Reveal()); {
 	case d.Value.Present() && size == 0:
-		return []error{store.Problemf("value", "Secrets Manager cannot hold an empty value: give one, or null to leave the value alone")}
+		return []error{store.Problemf("value", "Secrets Manager cannot hold an empty value: give one. In a configuration, null leaves the value alone")}
 	case size > longestValue:
 		return []error{store.Problemf("value", "the value has %d bytes and Secrets Manager holds at most %d: split it", size, longestValue)}
 	}

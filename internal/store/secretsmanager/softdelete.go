@@ -46,12 +46,18 @@ func (s *Store) delete(ctx context.Context, current store.Secret, input *awssm.D
 	})
 }
 
-// Recover implements store.Recycler.
-func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) {
+// Deleted implements store.Recycler.
+func (s *Store) Deleted(ctx context.Context, name string) (store.Secret, error) {
 	secret, deleted, err := s.describe(ctx, name)
 	if err == nil && !deleted {
 		err = fmt.Errorf("%s is not scheduled for deletion: %w", name, store.ErrNotFound)
 	}
+	return secret, err
+}
+
+// Recover implements store.Recycler.
+func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) {
+	secret, err := s.Deleted(ctx, name)
 	if err == nil {
 		_, err = amazon.Send(ctx, s.call("RestoreSecret", name), s.client.RestoreSecret, &awssm.RestoreSecretInput{SecretId: idOf(secret)})
 	}

@@ -148,13 +148,13 @@ func checkDraft(d store.Draft) []error {
 	switch {
 	case !d.Value.Present():
 	case size == 0:
-		refuse("value", "Parameter Store cannot hold an empty value: give one, or null to leave the value alone")
+		refuse("value", "Parameter Store cannot hold an empty value: give one. In a configuration, null leaves the value alone")
 	case size > advancedSize:
 		refuse("value", "the value has %d %s and Parameter Store holds at most %d: split it", size, unit, advancedSize)
 	case size > standardSize && onlyStandard:
 		refuse("value", "the value has %d %s and the Standard tier holds %d: set tier = %q (AWS charges for it)", size, unit, standardSize, advanced)
 	case nestedName.MatchString(value):
-		refuse("value", "Parameter Store refuses a value that contains {{ and }} around a word: encode it, for example with base64encode()")
+		refuse("value", "Parameter Store refuses a value that contains {{ and }} around a word: encode it, for example as base64")
 	}
 	return problems
 }

@@ -48,7 +48,7 @@ func Run(t *testing.T, target Target) {
 		tests[string(attr)] = func(s secret) { setting(s, attr, values) }
 	}
 	if _, ok := target.Store.(store.Recycler); ok {
-		tests["recover"], tests["purge"] = recoverDeleted, purge
+		tests["recover"], tests["purge"], tests["purge deleted"] = recoverDeleted, purge, purgeDeleted
 	}
 	if target.Rules.TagsPerVersion {
 		tests["tags of old versions"] = oldTags
@@ -238,6 +238,29 @@ func recoverDeleted(s secret) {
 	s.must(recycler.Recover(s.ctx, s.name)) // while the delete is still under way
 	recovered := s.holds("first", first.Version)
 	s.holds("second", s.must(s.Store.Write(s.ctx, recovered, store.NewValue("second"), recovered.Metadata)).Version)
+}
+
+// purgeDeleted finds a deleted secret, once the store shows it so, and purges it.
+func purgeDeleted(s secret) {
+	recycler := s.Store.(store.Recycler)
+	first := s.must(s.tryCreate("first", nil))
+	_, err := recycler.Deleted(s.ctx, s.name)
+	s.fails(err, store.ErrNotFound)
+	s.fails(s.Store.Delete(s.ctx, first), nil)
+	var deleted store.Secret
+	s.fails(store.Retry(s.ctx, func() error {
+		if deleted, err = recycler.Deleted(s.ctx, s.name); errors.Is(err, store.ErrNotFound) {
+			return store.Temporary(err)
+		}
+		return err
+	}), nil)
+	if deleted.Version != first.Version {
+		s.Errorf("it was deleted at version %s, not %s", first.Version, deleted.Version)
+	}
+	if err := recycler.Purge(s.ctx, deleted); !errors.Is(err, store.ErrProtected) {
+		s.fails(err, nil)
+		s.must(s.tryCreate("second", nil))
+	}
 }
 
 func purge(s secret) {

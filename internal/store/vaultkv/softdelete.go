@@ -2,6 +2,7 @@ package vaultkv
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -20,8 +21,8 @@ func (s *Store) Purge(ctx context.Context, current store.Secret) error {
 	return s.send(ctx, request{method: http.MethodDelete, path: s.path("metadata", current.Name), needs: "delete"}, nil)
 }
 
-// Recover implements store.Recycler.
-func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) {
+// Deleted implements store.Recycler.
+func (s *Store) Deleted(ctx context.Context, name string) (store.Secret, error) {
 	last, _, err := s.look(ctx, name, 0, false)
 	switch {
 	case err != nil && !errors.Is(err, store.ErrNotFound):
@@ -29,7 +30,16 @@ func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) 
 	case err == nil || last.Number == 0 || last.Destroyed:
 		return store.Secret{}, fmt.Errorf("%s has no deleted version: %w", name, store.ErrNotFound)
 	}
-	body := map[string][]int{"versions": {last.Number}}
+	return s.secret(name, last), nil
+}
+
+// Recover implements store.Recycler.
+func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) {
+	last, err := s.Deleted(ctx, name)
+	if err != nil {
+		return last, err
+	}
+	body := map[string][]json.Number{"versions": {json.Number(last.Version)}}
 	if err := s.send(ctx, request{method: http.MethodPost, path: s.path("undelete", name), body: body, needs: "update"}, nil); err != nil {
 		return store.Secret{}, err
 	}
