@@ -185,7 +185,7 @@ func TestWarnsWhereAConsumerWouldBreak(t *testing.T) {
 		damage("doubled")(key):     "it has blank lines.",
 		damage("crlf")(openSSH):    "it has Windows line endings.",
 		damage("trimmed")(openSSH): "its final line break is missing.",
-		key[:300]:                  "cannot restore it: the RSA PRIVATE KEY is truncated",
+		key[:300]:                  "cannot be restored: the RSA PRIVATE KEY is truncated",
 
 		damage("crlf")(key):                   "",
 		damage("trimmed")(key):                "",
