@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,21 +43,61 @@ func (s *stack) withIncumbents() {
 	s.setenv("TF_CLI_CONFIG_FILE=" + filepath.Join(s.dir, "cli.tfrc"))
 }
 
+// withTools lets a shell in the stack run holdfast, and the stack's tool as terraform.
+func (s *stack) withTools() {
+	tools := s.t.TempDir()
+	if err := errors.Join(os.Symlink(s.tool, filepath.Join(tools, "terraform")), os.Symlink(build.executable, filepath.Join(tools, "holdfast"))); err != nil {
+		s.t.Fatal(err)
+	}
+	s.setenv("PATH="+tools+":"+os.Getenv("PATH"), "TF_CLI_ARGS=-no-color")
+}
+
+// underDev points hashicorp/aws at the dev server.
+func (w *world) underDev() {
+	dev, err := devenv.NewEnvironment(w.t.TempDir(), w.cloud.Connection)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.env = dev.Apply(w.env)
+	w.withTools()
+	w.withIncumbents()
+}
+
+func (s *stack) shell(script string) output {
+	s.t.Helper()
+	out, err := s.exec("sh", "-ec", script)
+	if err != nil {
+		s.t.Fatalf("%v\n%s", err, out.text)
+	}
+	return out
+}
+
+// snapshot returns all that can be seen of some secrets but their marks, and the number of those.
+func snapshot(secrets map[string]cloud.Outsider) (state string, marks int) {
+	all := map[string]*cloud.Seen{}
+	for name, store := range secrets {
+		if all[name] = store.Look(name); all[name] != nil {
+			tags := len(all[name].Tags)
+			maps.DeleteFunc(all[name].Tags, func(key, _ string) bool { return strings.HasPrefix(key, mark) })
+			marks += tags - len(all[name].Tags)
+		}
+	}
+	text, _ := json.Marshal(all)
+	return string(text), marks
+}
+
 // TestMigrate follows the guide, on a configuration that the real hashicorp/aws has applied.
 func TestMigrate(t *testing.T) {
 	in(t, ssm, func(t *testing.T, w *world) {
-		page, readErr := os.ReadFile(filepath.Join(testenv.Root(), "docs", "guides", "migrating.md"))
-		dev, devErr := devenv.NewEnvironment(t.TempDir(), w.cloud.Connection)
-		tools := t.TempDir()
-		if err := errors.Join(readErr, devErr, os.Symlink(w.tool, filepath.Join(tools, "terraform")), os.Symlink(build.executable, filepath.Join(tools, "holdfast"))); err != nil {
+		page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "guides", "migrating.md"))
+		if err != nil {
 			t.Fatal(err)
 		}
 		guide := map[string]string{}
 		for _, match := range codeBlock.FindAllStringSubmatch(string(page), -1) {
 			guide[match[1]] += match[2]
 		}
-		w.env = dev.Apply(append(w.env, "PATH="+tools+":"+os.Getenv("PATH"), "TF_CLI_ARGS=-no-color"))
-		w.withIncumbents()
+		w.underDev()
 		w.write("main.tf", guide["terraform"])
 		later := w.unpack("testdata/migrate.txtar", ".")
 
@@ -73,29 +114,38 @@ func TestMigrate(t *testing.T) {
 		for _, name := range []string{"/app/api-key", "/each/a", "/each/b", "/live", "/imported", "/renamed", "/home/leaf", "/moves"} {
 			secrets[name] = home
 		}
-		look := func() (state string, marks int) {
-			all := map[string]*cloud.Seen{}
-			for name, store := range secrets {
-				all[name] = store.Look(name)
-				tags := len(all[name].Tags)
-				maps.DeleteFunc(all[name].Tags, func(key, _ string) bool { return strings.HasPrefix(key, mark) })
-				marks += tags - len(all[name].Tags)
-			}
-			text, _ := json.Marshal(all)
-			return string(text), marks
-		}
-		before, _ := look()
+		before, _ := snapshot(secrets)
 
 		later()
-		out, err := w.exec("sh", "-ec", guide["shell"])
-		if err != nil {
-			t.Fatalf("%v\n%s", err, out.text)
-		}
+		out := w.shell(guide["shell"])
 		if !strings.Contains(out.text, guide["diff"]) {
 			t.Errorf("the guide's diff is not in:\n%s", out.text)
 		}
 		out.says("aws_ssm_parameter.stays stays", fmt.Sprintf("Plan: 0 to add, %d to change, 0 to destroy", len(secrets))).omits("Changes to Outputs")
-		after, marks := look()
+		after, marks := snapshot(secrets)
+		equal(t, "the store", after, before)
+		equal(t, "marks", marks, len(secrets))
+		w.settled().omits("Warning")
+	})
+}
+
+var printedSteps = regexp.MustCompile(`(?m)^  terraform apply -refresh-only\n(?:  .*\n)+`)
+
+// TestMigrateInSteps runs the commands that are printed when data sources depend on secrets that move.
+func TestMigrateInSteps(t *testing.T) {
+	in(t, ssm, func(t *testing.T, w *world) {
+		w.underDev()
+		w.unpack("testdata/migrate_steps.txtar", ".")
+		w.run("apply", "-var=first=true") // for_each cannot use what is yet to be read
+		w.run("apply")
+		secrets := map[string]cloud.Outsider{"/named": w.other, "/inner": w.other, "/dependent": w.other}
+		before, _ := snapshot(secrets)
+
+		steps := printedSteps.FindString(w.shell("holdfast migrate . --write").omits("not translated").text)
+		w.setenv("TF_CLI_ARGS_apply=-auto-approve")
+		w.shell("terraform init\n"+strings.ReplaceAll(steps, "[KEY]", "[0]")+"terraform apply").
+			says("0 added, 2 changed, 0 destroyed", "0 added, 1 changed, 0 destroyed").omits("will be read during apply", "must be replaced", "Changes to Outputs")
+		after, marks := snapshot(secrets)
 		equal(t, "the store", after, before)
 		equal(t, "marks", marks, len(secrets))
 		w.settled().omits("Warning")

@@ -38,6 +38,7 @@ what it could not translate, and what will behave differently.`,
 				return domainError{err}
 			}
 			printNotes(cmd.ErrOrStderr(), migration.Notes, write)
+			printSteps(cmd.ErrOrStderr(), migration.Targets)
 			fmt.Fprintln(cmd.ErrOrStderr(), summary(migration, write))
 			return nil
 		},
@@ -80,16 +81,37 @@ func printNotes(w io.Writer, notes []migrate.Note, written bool) {
 	}
 }
 
+// printSteps says how to apply the moves when data sources depend on them.
+func printSteps(w io.Writer, targets []string) {
+	if len(targets) == 0 {
+		return
+	}
+	var flags strings.Builder
+	for _, target := range targets {
+		fmt.Fprintf(&flags, " \\\n    -target='%s'", strings.ReplaceAll(printable(target), "'", `'\''`))
+	}
+	fmt.Fprintf(w, "Data sources depend on secrets that move. After init, and before a plain plan, run:\n"+
+		"  terraform apply -refresh-only\n  terraform apply%s\n", &flags)
+	if strings.Contains(flags.String(), migrate.AnyKey) {
+		fmt.Fprintf(w, "Give a target with %s once for each instance of its module, as `terraform state list` shows them.\n", migrate.AnyKey)
+	}
+	fmt.Fprintln(w)
+}
+
 func summary(m *migrate.Migration, written bool) string {
+	next := "Next, run init and plan."
+	if len(m.Targets) > 0 {
+		next = "Next, run init and the two commands above."
+	}
 	switch {
 	case m.Interrupted && written:
-		return "Finished the run that was interrupted. Next, run init and plan."
+		return "Finished the run that was interrupted. " + next
 	case m.Interrupted:
 		return "An earlier run was interrupted. Add --write to finish it."
 	case len(m.Changes) == 0:
 		return "Nothing to change."
 	case written:
-		return fmt.Sprintf("Translated %s, and changed %s. Next, run init and plan.", count(m.Translated, "block"), count(len(m.Changes), "file"))
+		return fmt.Sprintf("Translated %s, and changed %s. %s", count(m.Translated, "block"), count(len(m.Changes), "file"), next)
 	}
 	return fmt.Sprintf("This would translate %s, and change %s. Add --write to do it.", count(m.Translated, "block"), count(len(m.Changes), "file"))
 }

@@ -35,8 +35,9 @@ var awsIncumbents = []*incumbent{
 		cloud: aws, mode: managed, from: "aws_ssm_parameter", to: "holdfast_ssm_parameter",
 		fields: map[string]field{
 			"name": identifier, "type": {argument: true, read: always},
-			"value": valueForm, "insecure_value": valueForm, "value_wo": writeOnly, "value_wo_version": counter,
-			"description": optional, "allowed_pattern": optional, "key_id": optional, "tier": optional, "data_type": optional,
+			"value": valueForm, "value_wo": writeOnly, "value_wo_version": counter,
+			"insecure_value": {argument: true, value: true, read: whenSet, steady: true},
+			"description":    optional, "allowed_pattern": optional, "key_id": optional, "tier": optional, "data_type": optional,
 			"region": optional, "tags": optional,
 			"overwrite": {argument: true, to: "if_exists", convert: convertOverwrite},
 			"id":        result, "arn": result, "version": result,
@@ -91,14 +92,28 @@ func reviewParameter(s *subject, b block) {
 	if name, _ := b.constant("name"); strings.HasPrefix(name, "arn:") {
 		s.hold(b.argument("name"), "its name is an ARN. Give the part after `parameter`")
 	}
-	if kind, _ := b.constant("type"); kind != "SecureString" && b.sets("key_id") {
-		s.differs(b.argument("key_id"), "Unless the type is SecureString, the plan now refuses a key_id, which hashicorp/aws passed over. Make it null for other types.")
+	if b.sets("key_id") {
+		reviewKey(s, b)
 	}
-	if b.sets("overwrite") && s.readsIgnoredValue(b) {
-		if overwrite, _ := b.constant("overwrite"); overwrite != "false" {
-			s.hold(b.argument("overwrite"), "its value is ignored and also read, so adopting could write the placeholder over a live value. "+
-				"Read the value with a data source, or remove overwrite")
-		}
+	if overwrite, _ := b.constant("overwrite"); overwrite == "true" && s.readsIgnoredValue(b) {
+		s.hold(b.argument("overwrite"), "its value is ignored and also read, so adopting could write the placeholder over a live value. "+
+			"Read the value with a data source, or remove overwrite")
+	}
+}
+
+// reviewKey handles a key_id for a type that has none, which hashicorp/aws passed over and holdfast refuses.
+func reviewKey(s *subject, b block) {
+	kind, fixed := b.constant("type")
+	guard, _ := guardOf(b.Body.Attributes["key_id"].Expr)
+	switch {
+	case kind == "SecureString", !fixed && guard != nil:
+	case !fixed:
+		s.differs(b.argument("key_id"), "Unless the type is SecureString, the plan now refuses a key_id, which hashicorp/aws passed over. Make it null for other types.")
+	case s.isRead("key_id"):
+		s.hold(b.argument("key_id"), "its key_id is read, and its type has none. Remove both")
+	default:
+		s.ifMoved(b.argument("key_id").remove)
+		s.differs(b.header(), "Its key_id was removed, since only a SecureString has one. hashicorp/aws passed it over.")
 	}
 }
 

@@ -37,8 +37,9 @@ var azureIncumbents = []*incumbent{
 		cloud: azure, mode: managed, from: "azurerm_key_vault_secret", to: "holdfast_key_vault_secret",
 		fields: map[string]field{
 			"name": identifier, "key_vault_id": identifier,
-			"value": valueForm, "value_wo": writeOnly, "value_wo_version": counter,
-			"content_type": optional, "not_before_date": optional, "expiration_date": optional, "tags": optional, "timeouts": timeouts,
+			"value": valueForm, "value_wo": writeOnly,
+			"value_wo_version": {argument: true, value: true, counts: true, read: whenSet, steady: true, blankBeside: "value"},
+			"content_type":     optional, "not_before_date": optional, "expiration_date": optional, "tags": optional, "timeouts": timeouts,
 			"id": result, "version": result, "versionless_id": result, "resource_id": result, "resource_versionless_id": result,
 		},
 		differences: []difference{leavesOthersAlone, {

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// edit replaces a range of bytes. Edits to a file never overlap.
+// edit replaces a range of bytes. Edits to a file overlap only where one is within another, which it gives way to.
 type edit struct {
 	start, end int
 	text       string
@@ -57,15 +57,26 @@ func (f *file) usesCRLF() bool {
 	return i > 0 && f.src[i-1] == '\r'
 }
 
-// text returns the site's text, with the edits that fall within it.
+// text returns the site's text, with its references redirected.
 func (s site) text() string {
-	var within []edit
-	for _, e := range s.file.edits {
-		if s.start <= e.start && e.start < e.end && e.end <= s.end {
-			within = append(within, e)
-		}
+	from := func(start, end int) int {
+		i, _ := slices.BinarySearchFunc(s.file.redirections, edit{start: start, end: end}, byPlace)
+		return i
 	}
-	return string(s.with(inOrder(within), func(e edit) string { return e.text }))
+	return string(s.with(s.file.redirections[from(s.start, s.start):from(s.end, s.end+1)], func(e edit) string { return e.text }))
+}
+
+// operand returns a copy of an expression that an operator can be applied to.
+func (f *file) operand(expr hclsyntax.Expression) string {
+	text := f.at(expr).text()
+	switch expr.(type) {
+	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.FunctionCallExpr, *hclsyntax.ParenthesesExpr:
+		return text
+	}
+	if strings.Contains(text, "\n") { // it may end in a heredoc
+		text = "\n" + text + "\n"
+	}
+	return "(" + text + ")"
 }
 
 func (s site) with(edits []edit, text func(edit) string) []byte {
@@ -83,8 +94,24 @@ func (f *file) edited() []byte {
 
 // inOrder keeps insertions at one point in the order in which they were made.
 func inOrder(edits []edit) []edit {
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	slices.SortStableFunc(edits, byPlace)
 	return edits
+}
+
+func byPlace(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) }
+
+// outermost drops the edits that fall within another.
+func outermost(edits []edit) []edit {
+	var kept []edit
+	for _, e := range inOrder(edits) {
+		switch last := len(kept) - 1; {
+		case last < 0 || e.start >= kept[last].end:
+			kept = append(kept, e)
+		case e.start == kept[last].start:
+			kept[last] = e
+		}
+	}
+	return kept
 }
 
 func (f *file) lineStart(offset int) int { return bytes.LastIndexByte(f.src[:offset], '\n') + 1 }
@@ -121,11 +148,18 @@ func (s site) remove() {
 
 func (b block) remove(attribute *hclsyntax.Attribute) { b.at(attribute).remove() }
 
-// formatted lays out new code, and indents it.
+// formatted lays out new code, and indents it, apart from the text of its heredocs.
 func formatted(code, indent string) string {
+	laidOut := hclwrite.Format([]byte(code))
+	tokens, _ := hclsyntax.LexConfig(laidOut, "", hcl.InitialPos)
+	verbatim, heredocs := map[int]bool{}, 0
+	for _, token := range tokens {
+		verbatim[token.Range.Start.Line] = verbatim[token.Range.Start.Line] || heredocs > 0
+		heredocs += map[hclsyntax.TokenType]int{hclsyntax.TokenOHeredoc: 1, hclsyntax.TokenCHeredoc: -1}[token.Type]
+	}
 	var out strings.Builder
-	for line := range strings.Lines(string(hclwrite.Format([]byte(code)))) {
-		if strings.TrimSpace(line) != "" {
+	for i, line := range slices.Collect(strings.Lines(string(laidOut))) {
+		if strings.TrimSpace(line) != "" && !verbatim[i+1] {
 			out.WriteString(indent)
 		}
 		out.WriteString(line)
@@ -156,8 +190,8 @@ func (b block) innerIndent() string {
 }
 
 // add puts code after the block's last argument. A blank line comes first, so that the alignment of
-// the arguments above still holds.
-func (b block) add(code string) {
+// the arguments above still holds. A diff masks the arguments that are named as hidden.
+func (b block) add(code string, hidden ...string) {
 	indent, attributes := b.innerIndent(), b.attributes()
 	code = formatted(code, indent)
 	last := b.span(b.OpenBraceRange)
@@ -165,7 +199,7 @@ func (b block) add(code string) {
 		last, code = b.at(attributes[len(attributes)-1]), "\n"+code
 	}
 	if !b.oneLine() {
-		last.nextLine().replace(code)
+		last.nextLine().replaceMasked(code, masked(code, hidden))
 		return
 	}
 
@@ -181,7 +215,7 @@ func (b block) add(code string) {
 		closing.spaceBefore().replace("\n")
 		closing.replace(b.header().indent() + "}")
 	}
-	closing.prepend(code)
+	b.point(closing.start).replaceMasked(code, masked(code, hidden))
 }
 
 func (s site) spaceBefore() site {

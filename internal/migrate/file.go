@@ -63,7 +63,11 @@ type file struct {
 	json hcl.Body
 
 	edits []edit
-	notes []note
+	// redirections are the edits to references, in order.
+	redirections []edit
+	notes        []note
+	// hidden are the values that a diff masks.
+	hidden []site
 	// spread are the one-line blocks that have been given more lines.
 	spread map[*hclsyntax.Block]bool
 }

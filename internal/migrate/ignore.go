@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -26,34 +27,81 @@ func (b block) ignores(name string) bool {
 	return false
 }
 
-// ignoredValues returns the forms of the value that the block both sets and ignores.
-func (s *subject) ignoredValues(b block) []string {
-	var names []string
-	for name, f := range s.incumbent.fields {
-		if f.value && b.sets(name) && b.ignores(name) {
-			names = append(names, name)
+// valueForms returns the forms of the value that the block sets, by whether it ignores them.
+func (s *subject) valueForms(b block) (ignored, followed []string) {
+	for _, attribute := range b.attributes() {
+		switch name := attribute.Name; {
+		case !s.incumbent.fields[name].value || !b.sets(name):
+		case b.ignores(name):
+			ignored = append(ignored, name)
+		default:
+			followed = append(followed, name)
 		}
 	}
-	return names
+	return ignored, followed
 }
 
 // readsIgnoredValue reports whether something relies on the resource to give the live value, which it
 // does not under on_drift = "keep".
 func (s *subject) readsIgnoredValue(b block) bool {
-	ignored := s.ignoredValues(b)
-	return slices.ContainsFunc(s.reads, func(r read) bool { return slices.Contains(ignored, r.attribute) })
+	ignored, _ := s.valueForms(b)
+	return slices.ContainsFunc(ignored, s.isRead)
 }
 
-// translateLifecycle keeps the effect of ignore_changes. That has none on a create, which in holdfast
-// may adopt or recover a live value, so an ignored value also gets on_drift = "keep".
-func (s *subject) translateLifecycle(b block) {
-	switch {
-	case s.readsIgnoredValue(b):
-		b.header().note(Differs, `This value is ignored and also read, so it has no on_drift = "keep", under which references would miss outside writes. `+
-			`Do not add if_exists = "adopt" without it.`)
-	case len(s.ignoredValues(b)) > 0:
-		b.add(`on_drift = "keep"` + "\n")
+// keepIgnoredValue adds on_drift = "keep" for an ignored value. ignore_changes has no effect on a create,
+// which in holdfast may adopt or recover a live value.
+func (s *subject) keepIgnoredValue(b block) {
+	ignored, followed := s.valueForms(b)
+	// An outside write over a write-only value is never reverted, whatever on_drift says.
+	unreverted := func(name string) bool { f := s.incumbent.fields[name]; return f.counts || f.read == never }
+	if followed = slices.DeleteFunc(followed, unreverted); len(followed) > 0 {
+		ignored = slices.DeleteFunc(ignored, unreverted)
 	}
+	if len(ignored) == 0 {
+		return
+	}
+
+	var conditions, hidden []string
+	if s.readsIgnoredValue(b) {
+		if _, fixed := b.constant("overwrite"); fixed || !b.sets("overwrite") {
+			b.header().note(Differs, `This value is ignored and also read, so it has no on_drift = "keep", under which references would miss outside writes. `+
+				`Do not add if_exists = "adopt" without it.`)
+			return
+		}
+		conditions = append(conditions, "coalesce("+b.at(b.Body.Attributes["overwrite"].Expr).text()+", false)")
+		b.argument("overwrite").note(Differs, `Where overwrite is true, on_drift is "keep", so that adopting never writes the placeholder over a live value. `+
+			"References to the value then miss outside writes: read it with a data source.")
+	}
+	if len(followed) > 0 {
+		condition, copied := b.inUse(ignored[0], followed[0])
+		if conditions = append(conditions, condition); copied {
+			hidden = []string{"on_drift"}
+		}
+	}
+	if len(conditions) == 0 {
+		b.add(`on_drift = "keep"` + "\n")
+		return
+	}
+	b.add("on_drift = "+strings.Join(conditions, " && ")+` ? "keep" : "revert"`+"\n", hidden...)
+}
+
+// inUse returns a condition that holds when one form of the value is set and not the other, and whether it
+// has a copy of the value. A guard is better than a copy, which may be sensitive, or unknown at plan.
+func (b block) inUse(form, other string) (condition string, copied bool) {
+	for _, name := range []string{form, other} {
+		if guard, outcome := guardOf(b.Body.Attributes[name].Expr); guard != nil && outcome == (name == form) {
+			return b.operand(guard), false
+		} else if guard != nil {
+			return "!" + b.operand(guard), false
+		}
+	}
+	value := b.Body.Attributes[form].Expr
+	return b.operand(value) + " != null", !isReference(value)
+}
+
+// translateLifecycle keeps the effect of ignore_changes.
+func (s *subject) translateLifecycle(b block) {
+	s.keepIgnoredValue(b)
 	for _, lifecycle := range b.childrenOfType("lifecycle") {
 		s.translateIgnored(lifecycle)
 		for _, trigger := range lifecycle.childrenOfType("action_trigger") {

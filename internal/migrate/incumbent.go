@@ -47,12 +47,14 @@ type field struct {
 	argument bool
 	// convert, if set, edits the argument into another. Its entry in ignore_changes is dropped.
 	convert func(block, *hclsyntax.Attribute)
-	// value marks a form of the secret's value.
-	value bool
+	// value marks a form of the secret's value, and counts the number that goes with a write-only one.
+	value, counts bool
 
 	read readability
 	// caveat is listed for a read, unless the block sets the field to a constant.
 	caveat string
+	// blankBeside is the argument in whose presence the incumbent gives "" or 0 for this, and holdfast null.
+	blankBeside string
 	// steady attributes keep their value through the plan of a move, so replace_triggered_by may name them.
 	steady bool
 }
@@ -126,9 +128,9 @@ func (s settings) of(name string) setting {
 var (
 	identifier = field{argument: true, read: always, steady: true}
 	result     = field{read: always, steady: true}
-	valueForm  = field{argument: true, value: true, read: whenSet, steady: true}
+	valueForm  = field{argument: true, value: true, read: whenSet, steady: true, blankBeside: "value_wo"}
 	writeOnly  = field{argument: true, value: true}
-	counter    = field{argument: true, value: true, read: whenSet, steady: true}
+	counter    = field{argument: true, value: true, counts: true, read: whenSet, steady: true}
 	optional   = field{argument: true, read: whenSet, caveat: "Where the argument is null, so is this attribute. The old provider filled it in."}
 
 	leavesOthersAlone = difference{text: "Tags and settings that the configuration does not name are now left alone, where the old provider removed them."}

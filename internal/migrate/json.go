@@ -75,6 +75,10 @@ func (m *module) findJSONReferences(f *file) {
 			}
 			if s, _ := m.resolve(steps); s != nil {
 				s.hold(f.point(match[0]), "JSON refers to it")
+			} else if len(steps) > 1 && stepName(steps[0]) == "local" {
+				for _, o := range m.local(stepName(steps[1])) {
+					o.subject.hold(f.point(match[0]), "JSON refers to a local that holds it")
+				}
 			}
 		}
 	}

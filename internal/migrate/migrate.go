@@ -15,6 +15,8 @@ import (
 type Migration struct {
 	Changes []Change
 	Notes   []Note // by kind, file and line
+	// Targets are the secrets to apply on their own, after a refresh-only apply, so that no read is put off.
+	Targets []string
 	// Translated counts resources, data sources and ephemeral resources.
 	Translated int
 	// Interrupted says that an earlier run made some of the changes, which are left out.
@@ -61,7 +63,7 @@ func plan(dir string, known []*incumbent) (*Migration, error) {
 	}
 	// A reference anywhere can hold a subject back, and sign-in settings are copied with their references
 	// rewritten. So each step finishes in every module before the next begins.
-	for _, step := range []func(*module){(*module).findReferences, (*module).review, (*module).translate, (*module).wire} {
+	for _, step := range []func(*module){(*module).findReferences, (*module).review, (*module).redirect, (*module).translate, (*module).wire} {
 		for _, m := range t.modules {
 			step(m)
 		}
@@ -71,11 +73,15 @@ func plan(dir string, known []*incumbent) (*Migration, error) {
 
 func (t *tree) migration() (*Migration, error) {
 	result := &Migration{journal: t.journal, Interrupted: len(t.journal.Files) > 0}
+	if slices.ContainsFunc(t.modules, (*module).changes) {
+		result.Targets = t.awaited()
+	}
 	seen := map[string]Change{}
 	for _, m := range t.modules {
 		result.Translated += m.translated
 		for _, f := range m.files {
 			f.noteReach(t.root)
+			f.edits = outermost(f.edits)
 			change := Change{Path: f.path, file: f, after: f.edited()}
 			result.Notes = append(result.Notes, f.placedNotes()...)
 			if first, linked := seen[f.real]; linked {
@@ -97,4 +103,8 @@ func (t *tree) migration() (*Migration, error) {
 	})
 	result.Notes = slices.Compact(result.Notes)
 	return result, nil
+}
+
+func (m *module) changes() bool {
+	return slices.ContainsFunc(m.files, func(f *file) bool { return len(f.edits) > 0 })
 }

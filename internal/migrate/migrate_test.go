@@ -108,7 +108,11 @@ func TestCases(t *testing.T) {
 	eachCase(t, func(t *testing.T, name string, before files) {
 		dir := before.put(t)
 		var notes strings.Builder
-		for _, note := range migrated(t, dir).Notes {
+		m := migrated(t, dir)
+		for _, target := range m.Targets {
+			fmt.Fprintln(&notes, "-target="+target)
+		}
+		for _, note := range m.Notes {
 			fmt.Fprintf(&notes, "%s:%d (then %d): %s\n", note.Path, note.Line, note.NewLine, note.Text)
 		}
 		changed := filesIn(t, dir)
@@ -150,6 +154,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	})
 }
 
+// unmasked returns the real line, if the one that is shown agrees with it up to a mask.
+func unmasked(shown, line string) string {
+	if start, _, masked := strings.Cut(shown, "(sensitive)"); masked && strings.HasPrefix(strings.TrimSpace(line), strings.TrimSpace(start)) {
+		return line
+	}
+	return shown
+}
+
 // TestDiff applies each diff, as patch would.
 func TestDiff(t *testing.T) {
 	eachCase(t, func(t *testing.T, _ string, before files) {
@@ -163,7 +175,7 @@ func TestDiff(t *testing.T) {
 					patched, next = append(patched, old[next:from]...), from
 					same(t, fmt.Sprint(to-min(added, 1)), fmt.Sprint(len(patched)))
 				} else if line[0] == '-' {
-					same(t, line[1:], old[next])
+					same(t, unmasked(line[1:], old[next]), old[next])
 					next++
 				} else {
 					patched = append(patched, line[1:])
@@ -175,9 +187,7 @@ func TestDiff(t *testing.T) {
 			patched = append(patched, old[next:]...)
 			want := strings.Split(string(change.after), "\n")
 			for i := range min(len(want), len(patched)) {
-				if name, masked := strings.CutSuffix(patched[i], "(sensitive)"); masked && strings.HasPrefix(want[i], name) {
-					patched[i] = want[i]
-				}
+				patched[i] = unmasked(patched[i], want[i])
 			}
 			same(t, strings.Join(patched, "\n"), string(change.after))
 		}

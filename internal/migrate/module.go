@@ -19,6 +19,15 @@ type module struct {
 	// claimed are the addresses that holdfast's types already have.
 	claimed    map[address]site
 	translated int
+	// moved has the new address of each resource that moves, by that and by its old one.
+	moved map[string]string
+
+	instances []*instance
+	// needs has the nodes that each of its own refers to.
+	needs  map[string][]string
+	locals map[string][]*local
+	// reads says that it, or a module below it, may have a data source.
+	reads bool
 
 	calls   []*call
 	called  map[string]*call
@@ -36,8 +45,6 @@ type call struct {
 	header       site
 	block        block   // without a Block in JSON
 	child        *module // nil unless it is local
-	// awaited are the depends_on entries that name it, of blocks that may read data sources.
-	awaited []site
 	// obstacle is why providers cannot be added to it.
 	obstacle string
 }
@@ -46,6 +53,7 @@ func newModule(t *tree, dir string) *module {
 	return &module{
 		tree: t, dir: dir,
 		subjects: map[address]*subject{}, claimed: map[address]site{}, called: map[string]*call{}, obstacles: map[*cloud]string{},
+		moved: map[string]string{}, needs: map[string][]string{}, locals: map[string][]*local{},
 		wiring: wiring{standIns: map[configuration]string{}, taken: map[string]bool{}, providers: map[configuration][]block{}, configured: map[string]bool{}},
 	}
 }
@@ -60,6 +68,7 @@ func (m *module) index() {
 			m.indexJSON(f)
 			for _, b := range f.blocks() {
 				m.indexBlock(b)
+				m.indexNeeds(b)
 			}
 		}
 	}
@@ -69,7 +78,7 @@ func (m *module) index() {
 func (m *module) indexBlock(b block) {
 	switch b.Type {
 	case string(managed), string(data), string(ephemeral):
-		s := m.declare(address{mode(b.Type), b.label(0), b.label(1)}, b.header())
+		s := m.declare(b.address(), b.header())
 		if s != nil {
 			s.add(b)
 		} else if strings.HasPrefix(b.label(0), holdfastTypes) {
@@ -84,6 +93,8 @@ func (m *module) indexBlock(b block) {
 		if from := b.Body.Attributes["from"]; from != nil {
 			if a, _ := addressIn(namesIn(from.Expr)); strings.HasPrefix(a.kind, holdfastTypes) {
 				m.claimed[a] = b.header()
+			} else if to := b.named("to"); len(to) > 0 && strings.HasPrefix(to[0], holdfastTypes) {
+				m.moved[a.String()], m.moved[to[0]] = to[0], to[0] // by an earlier run, perhaps for another root
 			}
 		}
 	case "provider":
@@ -138,7 +149,7 @@ func (m *module) indexEarlierMoves() {
 			a := address{k.mode, k.from, b.label(1)}
 			if string(k.mode) == b.Type && k.to == b.label(0) && m.subjects[a] == nil {
 				s := m.declare(a, b.header())
-				s.blocks, s.done, s.repeated = []block{b}, true, b.sets("count") || b.sets("for_each")
+				s.blocks, s.done, s.repeated = []block{b}, true, b.repeats()
 			}
 		}
 	}

@@ -54,12 +54,8 @@ func (s *subject) mention(at site) { s.ifTranslated(func() { at.replace(s.incumb
 // block traces a block's expressions, given the variables around it.
 func (t *tracer) block(b block, outer *scope) {
 	inner := outer
-	if a := (address{mode(b.Type), b.label(0), b.label(1)}); t.module.subjects[a] != nil {
-		inner = &scope{name: "self", holds: []object{{subject: t.module.subjects[a]}}, outer: inner}
-	}
-	if b.Type == string(data) {
-		t.inData = true
-		defer func() { t.inData = false }()
+	if s := t.module.subjects[b.address()]; s != nil {
+		inner = &scope{name: "self", holds: []object{{subject: s}}, outer: inner}
 	}
 	iterates := slices.Contains([]string{"dynamic", "resource", "data", "ephemeral", "module", "import", "provider", "action"}, b.Type)
 	if forEach := b.Body.Attributes["for_each"]; forEach != nil && iterates {
@@ -72,8 +68,8 @@ func (t *tracer) block(b block, outer *scope) {
 
 	for _, attribute := range b.attributes() {
 		switch name := attribute.Name; {
-		case b.Type == "locals":
-			t.escape(t.trace(attribute.Expr, inner))
+		case b.Type == "locals" && b.role != test:
+			t.module.local(name)
 		case name == "for_each" && iterates, name == "iterator" && b.Type == "dynamic", name == "ignore_changes" && b.Type == "lifecycle":
 		case name == "depends_on" || name == "expect_failures":
 			t.dependencies(b, attribute)
@@ -92,25 +88,10 @@ func (t *tracer) block(b block, outer *scope) {
 	}
 }
 
-const deferredRead = "The first plan updates a secret that this depends on, so it puts off reading data sources here, and shows what uses them as unknown. " +
-	"If it then replaces something, apply the moves alone first, with -target."
-
 func (t *tracer) dependencies(b block, list *hclsyntax.Attribute) {
-	defers := b.Type == string(data) || b.Type == "module"
 	for _, entry := range b.elements(list.Name) {
-		at, steps := b.at(entry), namesIn(entry)
-		if text, quoted := constant(entry); quoted { // as Terraform 0.11 had it
-			steps, _ = hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.Pos{Byte: at.start + 1})
-		}
-		if s, step := t.module.resolve(steps); s != nil {
+		if s, step := t.module.resolve(b.dependency(entry)); s != nil {
 			s.mention(b.nameOf(step))
-			if defers && s.mode == managed && !s.done {
-				s.differs(at, deferredRead)
-			}
-		} else if defers && len(steps) > 1 && stepName(steps[0]) == "module" {
-			if c := t.module.called[stepName(steps[1])]; c != nil {
-				c.awaited = append(c.awaited, at)
-			}
 		}
 	}
 }

@@ -45,10 +45,10 @@ func (f *file) diff() []string {
 	if f.src == nil {
 		out[0] = "--- /dev/null"
 	}
-	offset, line, added := 0, 1, 0
+	shown, offset, line, added := f.blanked(), 0, 1, 0
 	for edits := inOrder(f.edits); len(edits) > 0; {
-		touched, n := f.linesOf(edits)
-		before := slices.Collect(strings.Lines(string(f.src[touched.start:touched.end])))
+		touched, n := shown.linesOf(edits)
+		before := slices.Collect(strings.Lines(string(shown.src[touched.start:touched.end])))
 		after := slices.Collect(strings.Lines(string(touched.with(edits[:n], func(e edit) string { return e.shown }))))
 		edits, offset, line = edits[n:], touched.start, line+lineBreaks(f.src[offset:touched.start])
 
@@ -85,7 +85,7 @@ func lineRange(first, count int) string {
 
 func appendMarked(out []string, mark string, lines []string) []string {
 	for _, line := range lines {
-		out = append(out, mark+strings.TrimRight(line, "\r\n"))
+		out = append(out, mark+showMasks(strings.TrimRight(line, "\r\n")))
 		if !strings.HasSuffix(line, "\n") {
 			out = append(out, `\ No newline at end of file`)
 		}

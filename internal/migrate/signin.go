@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // copyProvider follows an old provider's block with one for holdfast that signs in the same way.
@@ -47,10 +45,9 @@ func (b block) assignment(name string) string {
 func copySettings(b block, known settings, masked bool) string {
 	var out string
 	for _, attribute := range b.attributes() {
-		_, reference := attribute.Expr.(*hclsyntax.ScopeTraversalExpr)
 		switch f := known.of(attribute.Name).fate; {
-		case f == credential && masked && !reference:
-			out += attribute.Name + " = (sensitive)" + strings.Repeat("\n", 1+strings.Count(b.at(attribute).text(), "\n"))
+		case f == credential && masked && !isReference(attribute.Expr):
+			out += attribute.Name + " =" + strings.Repeat(" (sensitive)\n", 1+strings.Count(b.at(attribute).text(), "\n"))
 		case f == credential || f == copied:
 			out += b.assignment(attribute.Name)
 		}

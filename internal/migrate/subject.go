@@ -19,7 +19,11 @@ type subject struct {
 	reads []read
 	// pending are the edits and notes elsewhere that go with its translation.
 	pending []func()
-	held    bool
+	// edits are those to its own block that a review asked for.
+	edits []func()
+	held  bool
+	// ties are the subjects that must stay if this one does.
+	ties []bond
 	// done says that an earlier run translated its block.
 	done bool
 }
@@ -28,6 +32,18 @@ type subject struct {
 type read struct {
 	attribute string
 	at        site
+	// shared says that the same reference may read something else too, so it cannot be edited.
+	shared bool
+}
+
+// bond leads to another subject, from the place that ties the two.
+type bond struct {
+	to *subject
+	at site
+}
+
+func tie(a, b *subject, at site) {
+	a.ties, b.ties = append(a.ties, bond{b, at}), append(b.ties, bond{a, at})
 }
 
 var (
@@ -46,7 +62,7 @@ func (s *subject) add(b block) {
 		return
 	}
 	s.blocks = append(s.blocks, b)
-	s.repeated = s.repeated || b.sets("count") || b.sets("for_each")
+	s.repeated = s.repeated || b.repeats()
 }
 
 // hold keeps the subject as it is, and lists why.
@@ -61,6 +77,13 @@ func (s *subject) hold(at site, reason string) {
 
 func (s *subject) ifTranslated(do func()) { s.pending = append(s.pending, do) }
 
+// ifMoved puts off an edit of the subject's own block until the references in it have been edited.
+func (s *subject) ifMoved(do func()) { s.edits = append(s.edits, do) }
+
+func (s *subject) isRead(attribute string) bool {
+	return slices.ContainsFunc(s.reads, func(r read) bool { return r.attribute == attribute })
+}
+
 func (s *subject) differs(at site, text string) { s.ifTranslated(func() { at.note(Differs, text) }) }
 
 // review holds back each subject that has no exact translation.
@@ -70,6 +93,14 @@ func (m *module) review() {
 			s.reviewReads(b)
 			if !s.done {
 				s.reviewBlock(b)
+			}
+		}
+	}
+	for held := slices.DeleteFunc(slices.Clone(m.ordered), func(s *subject) bool { return !s.held }); len(held) > 0; held = held[1:] {
+		for _, tied := range held[0].ties {
+			if tied.to.moves() {
+				tied.to.hold(tied.at, fmt.Sprintf("it can move only together with %s", held[0]))
+				held = append(held, tied.to)
 			}
 		}
 	}
@@ -112,14 +143,19 @@ func (s *subject) reviewReads(b block) {
 			s.hold(r.at, fmt.Sprintf("this reads %s, which is null in holdfast unless the block sets it. Set it, or remove the reference", r.attribute))
 		case f.read == whenSet && !f.value && b.ignores(r.attribute):
 			s.hold(r.at, fmt.Sprintf("this reads %s, which may be null in holdfast while ignore_changes names it", r.attribute))
+		case f.blankBeside != "" && b.sets(f.blankBeside):
+			s.hold(r.at, fmt.Sprintf(`this reads %s, which is null in holdfast while %s is in use, where the old provider gave "" or 0. `+
+				"Refer to what it is set from", r.attribute, f.blankBeside))
+		case r.shared && f.to != "":
+			s.hold(r.at, fmt.Sprintf("this reads %s, which holdfast calls %s, from one of several objects. Read it from each", r.attribute, f.to))
 		case f.caveat != "" && !fixed:
 			s.differs(r.at, f.caveat)
 		}
 	}
 }
 
-// translate edits every subject that was not held back, apart from its provider argument.
-func (m *module) translate() {
+// redirect edits the references to every subject that was not held back.
+func (m *module) redirect() {
 	for _, s := range m.ordered {
 		if s.held {
 			continue
@@ -132,8 +168,20 @@ func (m *module) translate() {
 				r.at.replace(to)
 			}
 		}
+	}
+	for _, f := range m.files {
+		f.redirections = slices.Clone(inOrder(f.edits))
+	}
+}
+
+// translate edits the block of each subject that moves, apart from its provider argument.
+func (m *module) translate() {
+	for _, s := range m.ordered {
 		if s.moves() {
 			m.translated++
+			for _, do := range s.edits {
+				do()
+			}
 			for _, b := range s.blocks {
 				s.translateBlock(b)
 			}
@@ -156,11 +204,15 @@ func (s *subject) translateBlock(b block) {
 		s.translateLifecycle(b)
 		moved := fmt.Sprintf("moved {\nfrom = %s\nto = %s\n}\n", s, s.target())
 		b.follow(moved, moved)
+		s.module.moved[s.String()] = s.target().String()
 	}
 }
 
 func (s *subject) translateArgument(b block, attribute *hclsyntax.Attribute) {
 	f := s.incumbent.fields[attribute.Name]
+	if f.value && !f.counts {
+		b.hide(attribute.Expr)
+	}
 	if f.to != "" {
 		b.span(attribute.NameRange).replace(f.to)
 	}

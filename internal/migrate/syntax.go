@@ -81,8 +81,32 @@ func (b block) argument(name string) site { return b.at(b.Body.Attributes[name])
 // sets reports whether the block has the argument, other than as a plain null.
 func (b block) sets(name string) bool {
 	attribute := b.Body.Attributes[name]
-	return attribute != nil && hcl.ExprAsKeyword(attribute.Expr) != "null"
+	return attribute != nil && !isNull(attribute.Expr)
 }
+
+func isNull(expr hclsyntax.Expression) bool { return hcl.ExprAsKeyword(expr) == "null" }
+
+func isReference(expr hclsyntax.Expression) bool {
+	_, reference := expr.(*hclsyntax.ScopeTraversalExpr)
+	return reference
+}
+
+// guardOf returns the condition of `c ? x : null` or `c ? null : x`, and the outcome that gives x.
+func guardOf(expr hclsyntax.Expression) (condition hclsyntax.Expression, outcome bool) {
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return guardOf(expr.Expression)
+	case *hclsyntax.ConditionalExpr:
+		if isNull(expr.TrueResult) != isNull(expr.FalseResult) {
+			return expr.Condition, isNull(expr.FalseResult)
+		}
+	}
+	return nil, false
+}
+
+func (b block) repeats() bool { return b.sets("count") || b.sets("for_each") }
+
+func (b block) address() address { return address{mode(b.Type), b.label(0), b.label(1)} }
 
 func (b block) constant(name string) (string, bool) {
 	if !b.sets(name) {
@@ -162,6 +186,16 @@ func namesIn(expr hcl.Expression) hcl.Traversal {
 		_, key := step.(hcl.TraverseIndex)
 		return key
 	})
+}
+
+// dependency returns the steps of an entry of depends_on.
+func (f *file) dependency(entry hclsyntax.Expression) hcl.Traversal {
+	text, quoted := constant(entry) // as Terraform 0.11 had it
+	if !quoted {
+		return namesIn(entry)
+	}
+	steps, _ := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.Pos{Byte: f.at(entry).start + 1})
+	return steps
 }
 
 // address names a resource, data source or ephemeral resource within a module.

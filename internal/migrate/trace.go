@@ -12,7 +12,6 @@ import (
 type tracer struct {
 	module *module
 	file   *file
-	inData bool
 	// readsOnly leaves the mention of a subject to the caller.
 	readsOnly bool
 }
@@ -22,6 +21,42 @@ type object struct {
 	subject *subject
 	many    bool
 	at      site
+	// shared says that the expression may give something else too.
+	shared bool
+}
+
+// local is a definition of a local value. It is traced once.
+type local struct {
+	file   *file
+	expr   hclsyntax.Expression
+	traced bool
+	holds  []object
+}
+
+// local returns the objects that a local value may hold.
+func (m *module) local(name string) []object {
+	var holds []object
+	for _, l := range m.locals[name] {
+		if !l.traced {
+			l.traced = true
+			l.holds = (&tracer{module: m, file: l.file}).trace(l.expr, nil)
+		}
+		holds = append(holds, l.holds...)
+	}
+	return joined(holds, len(m.locals[name]))
+}
+
+// joined returns, once each, the objects that came from a number of expressions.
+func joined(objects []object, sources int) []object {
+	seen := map[object]bool{}
+	var distinct []object
+	for _, o := range objects {
+		if key := (object{subject: o.subject, many: o.many}); !seen[key] {
+			seen[key], o.shared = true, o.shared || sources > 1
+			distinct = append(distinct, o)
+		}
+	}
+	return distinct
 }
 
 // scope is a variable, which hides anything else of its name.
@@ -76,6 +111,15 @@ func (t *tracer) trace(expr hclsyntax.Expression, vars *scope) []object {
 		return t.collect(t.trace(expr.ValExpr, inner))
 	case *hclsyntax.FunctionCallExpr:
 		return t.call(expr, vars)
+	case *hclsyntax.TupleConsExpr:
+		return t.collect(t.anyOf(vars, expr.Exprs...))
+	case *hclsyntax.ConditionalExpr:
+		return t.choice(expr, vars)
+	case *hclsyntax.BinaryOpExpr:
+		if isNull(expr.LHS) || isNull(expr.RHS) {
+			t.anyOf(vars, expr.LHS, expr.RHS)
+			return nil
+		}
 	}
 	for _, operand := range operandsOf(expr) {
 		t.escape(t.trace(operand, vars))
@@ -83,21 +127,56 @@ func (t *tracer) trace(expr hclsyntax.Expression, vars *scope) []object {
 	return nil
 }
 
-// operandsOf returns an expression's direct children.
+// anyOf returns the objects that any of the expressions may give.
+func (t *tracer) anyOf(vars *scope, exprs ...hclsyntax.Expression) []object {
+	var given []object
+	exprs = slices.DeleteFunc(slices.Clone(exprs), isEmpty)
+	for _, expr := range exprs {
+		given = append(given, t.trace(expr, vars)...)
+	}
+	return joined(given, len(exprs))
+}
+
+// isEmpty reports whether an expression is null, [] or {}.
+func isEmpty(expr hclsyntax.Expression) bool {
+	switch expr := expr.(type) {
+	case *hclsyntax.TupleConsExpr:
+		return len(expr.Exprs) == 0
+	case *hclsyntax.ObjectConsExpr:
+		return len(expr.Items) == 0
+	}
+	return isNull(expr)
+}
+
+// choice follows a conditional. Its results must have one type, so they move together or not at all.
+func (t *tracer) choice(expr *hclsyntax.ConditionalExpr, vars *scope) []object {
+	t.escape(t.trace(expr.Condition, vars))
+	if isEmpty(expr.TrueResult) || isEmpty(expr.FalseResult) {
+		return t.anyOf(vars, expr.TrueResult, expr.FalseResult)
+	}
+	yes, no := t.trace(expr.TrueResult, vars), t.trace(expr.FalseResult, vars)
+	both := joined(slices.Concat(yes, no), 2)
+	if len(yes) == 0 || len(no) == 0 || slices.ContainsFunc(both, func(o object) bool { return o.subject.incumbent != both[0].subject.incumbent }) {
+		t.escape(both)
+		return nil
+	}
+	for _, o := range both[1:] {
+		tie(both[0].subject, o.subject, t.file.at(expr))
+	}
+	return both
+}
+
+// operandsOf returns the direct children of an expression that objects cannot be followed through.
 func operandsOf(expr hclsyntax.Expression) []hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.TemplateExpr:
 		return expr.Parts
 	case *hclsyntax.TemplateJoinExpr:
 		return []hclsyntax.Expression{expr.Tuple}
-	case *hclsyntax.TupleConsExpr:
-		return expr.Exprs
 	case *hclsyntax.UnaryOpExpr:
 		return []hclsyntax.Expression{expr.Val}
 	case *hclsyntax.BinaryOpExpr:
 		return []hclsyntax.Expression{expr.LHS, expr.RHS}
-	case *hclsyntax.ConditionalExpr:
-		return []hclsyntax.Expression{expr.Condition, expr.TrueResult, expr.FalseResult}
 	case *hclsyntax.ObjectConsKeyExpr:
 		return []hclsyntax.Expression{expr.Wrapped}
 	case *hclsyntax.ObjectConsExpr:
@@ -116,10 +195,7 @@ func operandsOf(expr hclsyntax.Expression) []hclsyntax.Expression {
 func (t *tracer) reference(expr *hclsyntax.ScopeTraversalExpr, vars *scope) []object {
 	steps, at := expr.Traversal, t.file.at(expr)
 	if variable := vars.find(steps.RootName(), nil); variable != nil {
-		holds := slices.Clone(variable.holds)
-		for i := range holds {
-			holds[i].at = at
-		}
+		holds := seenAt(variable.holds, at)
 		switch {
 		case !variable.iterator:
 			return t.traverse(holds, steps[1:])
@@ -132,6 +208,9 @@ func (t *tracer) reference(expr *hclsyntax.ScopeTraversalExpr, vars *scope) []ob
 	}
 
 	a, position := addressIn(steps)
+	if a.kind == "local" {
+		return t.traverse(seenAt(t.module.local(a.name), at), steps[position+2:])
+	}
 	s := t.module.subjects[a]
 	if s == nil {
 		return nil
@@ -142,10 +221,15 @@ func (t *tracer) reference(expr *hclsyntax.ScopeTraversalExpr, vars *scope) []ob
 	if !t.readsOnly {
 		s.mention(t.file.nameOf(steps[position]))
 	}
-	if t.inData && s.mode == managed && !s.done {
-		s.differs(at, deferredRead)
+	return t.traverse([]object{{subject: s, many: s.repeated, at: at}}, steps[position+2:])
+}
+
+func seenAt(objects []object, at site) []object {
+	objects = slices.Clone(objects)
+	for i := range objects {
+		objects[i].at = at
 	}
-	return t.traverse([]object{{s, s.repeated, at}}, steps[position+2:])
+	return objects
 }
 
 // traverse takes the steps from each object: to an instance, and then to an attribute.
@@ -159,7 +243,7 @@ func (t *tracer) traverse(objects []object, steps hcl.Traversal) []object {
 		if len(rest) == 0 {
 			whole = append(whole, o)
 		} else {
-			o.subject.reads = append(o.subject.reads, read{stepName(rest[0]), t.file.nameOf(rest[0])})
+			o.subject.reads = append(o.subject.reads, read{attribute: stepName(rest[0]), at: t.file.nameOf(rest[0]), shared: o.shared})
 		}
 	}
 	return whole
@@ -169,10 +253,12 @@ func (t *tracer) call(call *hclsyntax.FunctionCallExpr, vars *scope) []object {
 	if t.idiom(call, vars) {
 		return nil
 	}
-	var given []object
-	for _, argument := range call.Args {
-		given = append(given, t.trace(argument, vars)...)
+	if call.Name == "lookup" && len(call.Args) > 1 && !call.ExpandFinal {
+		t.escape(t.trace(call.Args[1], vars))
+		others := slices.DeleteFunc(slices.Clone(call.Args[2:]), isEmpty)
+		return joined(append(t.elements(t.trace(call.Args[0], vars)), t.anyOf(vars, others...)...), 1+len(others))
 	}
+	given := t.anyOf(vars, call.Args...)
 	switch name := call.Name; {
 	case call.ExpandFinal:
 	case name == "can":

@@ -16,6 +16,7 @@ type tree struct {
 	known     []*incumbent
 	journal   *journal
 	size      int64
+	instances int
 
 	modules []*module // each comes after those that it calls
 	byDir   map[string]*module
@@ -51,7 +52,8 @@ func load(dir string, known []*incumbent) (*tree, error) {
 	for _, m := range slices.Backward(t.modules) {
 		m.passObstaclesDown()
 	}
-	return t, nil
+	_, err = t.instantiate(root, nil, nil)
+	return t, err
 }
 
 // shown returns a path as it leads from the folder that the user named.

@@ -24,8 +24,6 @@ type wiring struct {
 	configured     map[string]bool // holdfast's provider blocks, by alias
 	holdfastBlocks []block
 	imports        []block // that name the provider of a translated subject
-	// updates says that the first apply updates a secret in the module or below it.
-	updates bool
 }
 
 // configuration identifies one of an old provider's, within a module.
@@ -177,7 +175,6 @@ func (m *module) wire() {
 	for _, s := range m.ordered {
 		if s.moves() {
 			users = append(users, s.blocks...)
-			m.updates = m.updates || s.mode == managed
 		}
 	}
 	users = append(users, m.imports...)
@@ -214,12 +211,6 @@ func (m *module) learnFrom(c *call) {
 	for _, ref := range passed(c.block) {
 		if ref.name == m.holdfastName {
 			m.taken[ref.alias] = true
-		}
-	}
-	if c.child.updates {
-		m.updates = true
-		for _, at := range c.awaited {
-			at.note(Differs, deferredRead)
 		}
 	}
 }

@@ -1,0 +1,48 @@
+package migrate
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// What a diff must not show is overwritten with NULs, which keeps every offset and line break.
+var blanked = regexp.MustCompile(`\x00(?:.*\x00)?`)
+
+func showMasks(line string) string { return blanked.ReplaceAllString(line, "(sensitive)") }
+
+// hide masks an expression that may have a secret written out in it.
+func (f *file) hide(expr hclsyntax.Expression) {
+	if !isReference(expr) && !isNull(expr) {
+		f.hidden = append(f.hidden, f.at(expr))
+	}
+}
+
+func (f *file) blanked() *file {
+	src := slices.Clone(f.src)
+	for _, at := range f.hidden {
+		for i := at.start; i < at.end; i++ {
+			if src[i] != '\n' && src[i] != '\r' {
+				src[i] = 0
+			}
+		}
+	}
+	return &file{src: src}
+}
+
+// masked returns new code with some of its arguments hidden.
+func masked(code string, hidden []string) string {
+	if len(hidden) == 0 {
+		return code
+	}
+	f := &file{src: []byte(code)}
+	parsed, _ := hclsyntax.ParseConfig(f.src, "", hcl.InitialPos)
+	for name, attribute := range parsed.Body.(*hclsyntax.Body).Attributes {
+		if slices.Contains(hidden, name) {
+			f.hide(attribute.Expr)
+		}
+	}
+	return string(f.blanked().src)
+}
