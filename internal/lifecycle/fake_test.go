@@ -86,6 +86,9 @@ func (*fake) Account(context.Context) (string, error) { return "", nil }
 func (f *fake) Read(_ context.Context, query store.Query) (store.Secret, error) {
 	return f.call(func() store.Secret {
 		secret := *f.current()
+		if query.KnownValue.Present() && secret.Is(query.Known) && !query.KnownValue.Equal(secret.Value) {
+			panic("a holder takes another value for that of the version it knows")
+		}
 		if !f.perVersion && !query.Parts.Has(store.WithValue) {
 			secret.Value = store.Value{}
 		}

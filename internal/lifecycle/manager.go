@@ -89,7 +89,7 @@ const (
 // read returns the current version, with the parts that these specs manage. It does without a part
 // that it is denied and does not depend on.
 func (m Manager) read(ctx context.Context, record Record, value need, specs ...Spec) (store.Secret, error) {
-	return m.readExpecting(ctx, record, nil, value, specs...)
+	return m.readExpecting(ctx, record, store.Query{}, value, specs...)
 }
 
 // confirm is read, for a caller that can do with a Partial secret if it is as prior has it.
@@ -97,15 +97,18 @@ func (m Manager) confirm(ctx context.Context, prior State, value need) (store.Se
 	if prior.Unverified {
 		return m.read(ctx, prior.Record, value, prior.Spec)
 	}
-	expected := &store.Metadata{Attrs: prior.Attrs, Tags: prior.AllTags()}
+	query := store.Query{Expected: &store.Metadata{Attrs: prior.Attrs, Tags: prior.AllTags()}}
 	if prior.Marked {
-		expected.Tags[MarkPrefix+prior.Holder] = string(prior.Role)
+		query.Expected.Tags[MarkPrefix+prior.Holder] = string(prior.Role)
 	}
-	return m.readExpecting(ctx, prior.Record, expected, value, prior.Spec)
+	if prior.followsStore() && !prior.Foreign && !prior.Imported {
+		query.KnownValue = prior.Value
+	}
+	return m.readExpecting(ctx, prior.Record, query, value, prior.Spec)
 }
 
-func (m Manager) readExpecting(ctx context.Context, record Record, expected *store.Metadata, value need, specs ...Spec) (store.Secret, error) {
-	query := store.Query{Name: m.Address.Name, Known: record.Stamp, Expected: expected, Parts: store.WithAttrs}
+func (m Manager) readExpecting(ctx context.Context, record Record, query store.Query, value need, specs ...Spec) (store.Secret, error) {
+	query.Name, query.Known, query.Parts = m.Address.Name, record.Stamp, store.WithAttrs
 	needsTags := !m.NoMarks || slices.ContainsFunc(specs, func(spec Spec) bool { return len(spec.AllTags()) > 0 })
 	if needsTags || record.Marked {
 		query.Parts |= store.WithTags

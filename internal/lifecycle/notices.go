@@ -30,14 +30,16 @@ func NotSignedIn(err error) Notice {
 }
 
 func (m Manager) takenNotice(found store.Secret) Notice {
-	return m.notice("already exists", "It is at version %s%s. Unless this apply destroys it first, the create will fail and leave it untouched. "+
-		`To take it over, set if_exists = "adopt", or import it.`, found.Version, heldBy(MarksIn(found.Tags)))
+	return m.notice("already exists", "It %s%s. Unless this apply destroys it first, the create will fail and leave it untouched. "+
+		`To take it over, set if_exists = "adopt", or import it.`, standing(found), heldBy(MarksIn(found.Tags)))
 }
 
 func (m Manager) adoptionNotice(c change) Notice {
 	holders := MarksIn(c.current.Tags)
 	summary, fate := "will be adopted", "Its value stays as it is."+m.overdue(c)
 	switch {
+	case c.write && c.current.Version == "":
+		fate = "It gets the configured one."
 	case c.replacesValue():
 		summary, fate = "will be adopted, and its value replaced", replacement(c)
 	case c.write:
@@ -46,7 +48,7 @@ func (m Manager) adoptionNotice(c change) Notice {
 	if len(holders) > 0 {
 		fate += " But if this apply destroys its last holder first, as it does a tainted one, the secret is deleted and created anew."
 	}
-	return m.notice(summary, "It is at version %s%s. %s", c.current.Version, heldBy(holders), fate)
+	return m.notice(summary, "It %s%s. %s", standing(c.current), heldBy(holders), fate)
 }
 
 // moveNotices point out what a plan's diff shows, and the first apply after a move does not do.
@@ -63,6 +65,9 @@ func (m Manager) moveNotices(c change) []Notice {
 }
 
 func (m Manager) importNotices(ctx context.Context, c change) []Notice {
+	if c.current.Version == "" {
+		return nil
+	}
 	if !c.write {
 		if overdue := m.overdue(c); overdue != "" {
 			return []Notice{m.notice("is due for rotation", "Its value stays as it is for now.%s", overdue)}
@@ -143,6 +148,13 @@ func (m Manager) damageNotices(summary string, value store.Value) []Notice {
 		return []Notice{m.notice(summary, "%s", warning)}
 	}
 	return nil
+}
+
+func standing(secret store.Secret) string {
+	if secret.Version == "" {
+		return "has no value yet"
+	}
+	return "is at version " + secret.Version
 }
 
 func heldBy(holders Holders) string {

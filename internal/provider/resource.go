@@ -151,6 +151,7 @@ func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest,
 		prior = r.prior(ctx, stored, req.Private, diags)
 	} else {
 		prior = r.tainted(stored, diags)
+		save(ctx, resp.Private, recordKey, prior.Record, diags)
 	}
 	if diags.HasError() {
 		return

@@ -176,6 +176,7 @@ func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 		record = load[setRecord](ctx, req.Private, recordKey, diags)
 	} else {
 		stored, record = r.tainted(stored, diags)
+		save(ctx, resp.Private, recordKey, record, diags)
 	}
 	if diags.HasError() {
 		return
@@ -204,12 +205,12 @@ func (r *setResource) tainted(stored object, diags *diag.Diagnostics) (object, s
 	location, err := store.ParseLocation(stored.text("id"))
 	failed(diags, "Cannot read this resource's state", err)
 	record := setRecord{Location: location, Place: origin.Place, Holder: origin.Holder, Incomplete: true, Members: map[string]setMember{}}
-	for key := range stored.elements("versions") {
-		record.Members[key] = setMember{Record: lifecycle.Record{Role: origin.Role, Marked: origin.Marked}}
-	}
-	how := lifecycle.Auto
+	how, member := lifecycle.Auto, lifecycle.Record{Role: origin.Role, Marked: origin.Marked}
 	if origin.Role == lifecycle.Guest || stored.text("on_destroy") == string(lifecycle.KeepSecret) || r.run.noMarks && stored.text("if_exists") == string(lifecycle.Adopt) {
-		how = lifecycle.KeepSecret
+		how, member.Role, member.Incomplete = lifecycle.KeepSecret, lifecycle.Guest, true
+	}
+	for key := range stored.elements("versions") {
+		record.Members[key] = setMember{Record: member}
 	}
 	return stored.with(object{"on_destroy": types.StringValue(string(how))}), record
 }

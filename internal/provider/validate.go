@@ -100,7 +100,8 @@ func (k *kind) checkValues(config object, names ...string) error {
 func (k *kind) checkTags(argument string, tags store.Tags) error {
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		if err := lifecycle.CheckTag(k.rules, key, strings.TrimPrefix(tags[key], store.Unknown)); err != nil {
+		// A word stands in for a value that is not known yet, since a store may refuse an empty one.
+		if err := lifecycle.CheckTag(k.rules, key, strings.Replace(tags[key], store.Unknown, "unknown", 1)); err != nil {
 			problems = append(problems, fmt.Errorf("the tag %q in %s is not allowed: %w", key, argument, err))
 		}
 	}

@@ -75,6 +75,8 @@ type Query struct {
 	// Known is the version that the caller last saw as current. It settles ties where a store can
 	// tell the current version only by its age, and exposes a read that lags behind.
 	Known Stamp
+	// KnownValue is the Known version's, if the caller has it. A driver may return it in place of a read.
+	KnownValue Value
 	// Expected are some of the settings of the Known version, and some of the tags. A driver that can
 	// confirm them more cheaply than it can read them all may return just those, as a Partial secret.
 	Expected *Metadata

@@ -23,7 +23,8 @@ const (
 )
 
 // Read implements store.Store. The value takes one call, which concurrent reads share, and everything else
-// another. Only a version that is new to the caller, and whose value is not read, takes a third for its age.
+// another. A version's value never changes, so one that the caller has is not read again. Only a version that
+// is new to the caller, and whose value is not read, takes a call for its age.
 func (s *Store) Read(ctx context.Context, query store.Query) (secret store.Secret, err error) {
 	if query.Parts == store.WithValue || query.Version != "" || query.Label != "" {
 		return s.get(ctx, query)
@@ -39,7 +40,7 @@ func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, erro
 	var version store.Secret
 	var getErr error
 	var getting sync.WaitGroup
-	if query.Parts.Has(store.WithValue) {
+	if query.Parts.Has(store.WithValue) && !query.KnownValue.Present() {
 		getting.Go(func() { version, getErr = s.get(ctx, query) })
 	}
 	secret, deleted, err := s.describe(ctx, query.Name)
@@ -52,6 +53,8 @@ func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, erro
 		return secret, scheduled(query.Name)
 	case secret.Version == "":
 		return secret, nil
+	case known && query.KnownValue.Present():
+		secret.Value = query.KnownValue
 	case query.Parts.Has(store.WithValue):
 		if version.Version != secret.Version && (getErr == nil || errors.Is(getErr, store.ErrNotFound)) {
 			version, getErr = s.described(ctx, secret)
@@ -66,7 +69,7 @@ func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, erro
 	return secret, err
 }
 
-// described gets the version that a description shows as current, when a read beside it met another.
+// described gets the version that a description shows as current, when no read beside it met that one.
 func (s *Store) described(ctx context.Context, secret store.Secret) (store.Secret, error) {
 	version, err := s.get(ctx, store.Query{Name: secret.Name, Version: secret.Version})
 	if errors.Is(err, store.ErrNotFound) {

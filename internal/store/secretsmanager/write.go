@@ -92,7 +92,9 @@ func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.M
 		_, err := amazon.Send(ctx, s.call("UntagResource", current.Name), s.client.UntagResource, &awssm.UntagResourceInput{SecretId: idOf(current), TagKeys: removed})
 		return err
 	})
-	if changes := Rules.Changes(current.Attrs, metadata.Attrs); err == nil && len(changes) > 0 {
+	// What metadata leaves out is cleared: a restored secret's old key may have gone with its stack.
+	wanted := store.Overlay(store.Attrs{store.Description: "", store.KeyID: ""}, metadata.Attrs)
+	if changes := Rules.Changes(current.Attrs, wanted); err == nil && len(changes) > 0 {
 		input := &awssm.UpdateSecretInput{SecretId: idOf(current)}
 		for attr, field := range map[store.Attr]**string{store.Description: &input.Description, store.KeyID: &input.KmsKeyId} {
 			if text, changed := changes[attr]; changed {

@@ -89,6 +89,7 @@ type request struct {
 	query        url.Values
 	body         any
 	anonymous    bool
+	awaited      bool // once sent, even after an interrupt: only the reply tells whether it took effect
 
 	needs string // the capability
 	tags  bool   // it writes only tags
@@ -139,6 +140,11 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 }
 
 func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Response, []byte, error) {
+	if r.awaited && ctx.Err() == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = outlasting(ctx)
+		defer cancel()
+	}
 	call := s.client.NewRequest(r.method, "/v1/"+r.path)
 	call.ClientToken = token
 	maps.Copy(call.Params, r.query)

@@ -157,6 +157,24 @@ func TestLostReplyAddsNoVersion(t *testing.T) {
 	}
 }
 
+func TestInterruptedCreateStillTags(t *testing.T) {
+	s := start(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	s.around.Store(new(func(w http.ResponseWriter, r *http.Request, vault http.Handler) {
+		if r.Method == http.MethodPost {
+			interrupt()
+		}
+		vault.ServeHTTP(w, r)
+	}))
+	if _, err := s.root().Create(ctx, "db", store.NewValue("v"), store.Metadata{Tags: store.Tags{"a": "1"}}); err != nil {
+		t.Fatal(err)
+	}
+	if tags := s.holds("db", "v", "1").Tags; tags["a"] != "1" {
+		t.Errorf("it has the tags %v", tags)
+	}
+}
+
 func TestCreateThatCannotTagLeavesNoLiveSecret(t *testing.T) {
 	s := start(t)
 	dataOnly := s.allowing(`path "secret/data/*" { capabilities = ["create", "read", "update", "delete"] }`)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"path"
 	"strconv"
@@ -12,8 +13,21 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Create implements store.Store. Tags take a second call. If that fails the secret is deleted again, so that
-// it is not left without its holder's mark, and the next create recovers it.
+// grace is how long a step that must not be left half done may go on after an interrupt or a timeout.
+const grace = 5 * time.Second
+
+// outlasting returns a context that ends a while after ctx does.
+func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
+}
+
+// Create implements store.Store. Tags take a second call, which an interrupt does not stop. If it fails the
+// secret is deleted again, so that it is not left without its holder's mark, and the next create recovers it.
 func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	if err := s.checkEngine(ctx); err != nil {
 		return store.Secret{}, err
@@ -38,18 +52,21 @@ func (s *Store) Create(ctx context.Context, name string, value store.Value, meta
 	if last.Number == 0 {
 		metadata.Tags = store.Overlay(created.Tags, metadata.Tags)
 	}
-	if created, err = s.Edit(ctx, created, metadata); err != nil {
-		undo, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		return created, errors.Join(err, s.withdraw(undo, created))
+	finishing, cancel := outlasting(ctx)
+	defer cancel()
+	tagged, err := s.Edit(finishing, created, metadata)
+	if err != nil {
+		err = errors.Join(err, s.withdraw(ctx, created))
 	}
-	return created, nil
+	return tagged, err
 }
 
 // withdraw deletes a secret that was just created, unless someone has written to it or tagged it since.
 func (s *Store) withdraw(ctx context.Context, created store.Secret) error {
+	ctx, cancel := outlasting(ctx)
+	defer cancel()
 	current, err := s.Read(ctx, store.Query{Name: created.Name})
-	if err == nil && current.Is(created.Stamp) && len(current.Tags) == 0 {
+	if err == nil && current.Is(created.Stamp) && maps.Equal(current.Tags, created.Tags) {
 		err = s.Delete(ctx, current)
 	}
 	if err != nil {
@@ -100,7 +117,7 @@ func (s *Store) put(ctx context.Context, name string, after int, value store.Val
 		Data    fields         `json:"data"`
 		Options map[string]int `json:"options"`
 	}{objectOf(value), map[string]int{"cas": after}}
-	err := s.send(ctx, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value}, &reply)
+	err := s.send(ctx, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value, awaited: true}, &reply)
 	if errors.Is(err, errConflict) {
 		// The other writer may have been an earlier attempt, whose reply was lost.
 		if next, theirs, lookErr := s.look(ctx, name, after+1, true); lookErr == nil && theirs.Equal(value) {
