@@ -9,7 +9,9 @@ if [ "$peers" -ne 0 ] && { [ "$peers" -ne 3 ] || [ -n "${CI:-}" ]; }; then
 fi
 
 status=0
-go test -race -timeout 60m ./... || status=$?
+# The acceptance tests build the provider themselves, with the race detector where they test concurrency.
+go list ./... | grep -v '/internal/acceptance$' | xargs go test -race -timeout 60m || status=1
+go test -timeout 60m ./internal/acceptance || status=1
 if [ "$peers" -ne 0 ]; then
 	echo "Left out: the tests that need Terraform, OpenTofu, other providers, moto, OpenSSH, the AWS CLI or the Azure SDK for Python." >&2
 	echo "Install micromamba or conda to run them." >&2

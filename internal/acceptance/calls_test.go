@@ -14,7 +14,7 @@ import (
 const twoTags = `tags = { team = "a", env = "b" }`
 
 func (b backend) many(count int, lines ...string) string {
-	return block(`resource "`+b.resource+`" "many"`, append(lines, b.scope, fmt.Sprint("count = ", count), `name = "`+b.member("k${count.index}")+`"`, `value = "v"`)...)
+	return b.declare("resource", "many", append(lines, b.scope, fmt.Sprint("count = ", count), `name = "`+b.member("k${count.index}")+`"`, `value = "v"`)...)
 }
 
 func (b backend) setOf(count int, lines ...string) string {

@@ -13,7 +13,10 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/keys"
 )
 
-var codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+	usesVault = regexp.MustCompile(`holdfast_vault_kv_secret|\bvault:`)
+)
 
 func TestExamples(t *testing.T) {
 	t.Parallel()
@@ -47,9 +50,19 @@ func (w *world) follow(page string) {
 	w.setenv("PATH=" + tools + ":" + os.Getenv("PATH"))
 	current := w.stack
 	for _, match := range codeBlock.FindAllStringSubmatch(string(text), -1) {
-		switch language, code := match[1], match[2]; {
+		language, code := match[1], match[2]
+		// An example that uses Vault runs outside the dev server, as do the commands that follow it.
+		var env []string
+		if language != "text" && usesVault.MatchString(code) {
+			env = w.withVault()
+		}
+		fresh := func(blocks ...string) {
+			current = w.another().with(blocks...)
+			current.setenv(env...)
+		}
+		switch {
 		case language == "terraform":
-			current = w.another().with(code)
+			fresh(code)
 			if strings.Contains(code, "required_providers") {
 				current.write("main.tf", code)
 			}
@@ -60,7 +73,11 @@ func (w *world) follow(page string) {
 			}
 			w.other.Put("/app/prod/found", "value")
 			w.cloud.Vault(vault).Put("app-found", "value")
-			current = w.another().with()
+			w.cloud.SecretsManager(region).Put("app/prod/found", "value")
+			if env != nil {
+				w.cloud.KV("secret").Put("app/prod/found", "value")
+			}
+			fresh()
 			current.write("main.tfquery.hcl", code)
 			current.run("query").says("found")
 		case language == "shell" && strings.Contains(code, "terraform import"):
@@ -72,6 +89,7 @@ func (w *world) follow(page string) {
 			}
 		case language == "shell" && strings.HasPrefix(code, "make "): // as CI and TestDemo do
 		case language == "shell":
+			current.setenv(env...)
 			if out, err := current.exec("sh", "-ec", code); err != nil {
 				w.t.Fatalf("%v\n%s", err, out.text)
 			}

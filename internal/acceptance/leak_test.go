@@ -143,14 +143,11 @@ func TestNoValueLeaks(t *testing.T) {
 		refuse := func() {
 			values := make(chan string, 100)
 			w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
-				if !strings.HasPrefix(call.Op, w.putOp) {
+				if !w.puts.has(call) {
 					return nil
 				}
 				values <- sentValue.FindStringSubmatch(call.Body)[1]
-				if w.resource == ssm.resource {
-					return cloud.AWSError("ValidationException", "Invalid request: "+call.Body)
-				}
-				return cloud.VaultError(400, "BadParameter", "Invalid request: "+call.Body)
+				return w.invalid("Invalid request: " + call.Body)
 			})
 			tr.planAndApply(tr.fails).says("withheld")
 			w.cloud.Intercept(nil)
@@ -186,7 +183,7 @@ func TestNoValueLeaks(t *testing.T) {
 	})
 }
 
-var sentValue = regexp.MustCompile(`"[Vv]alue":"([^"]{12,})"`)
+var sentValue = regexp.MustCompile(`"(?:[Vv]alue|SecretString)":"([^"]{12,})"`)
 
 func TestFailedSwitchToWriteOnlyLeaksNothing(t *testing.T) {
 	everywhere(t, func(_ *testing.T, w *world) {
@@ -195,7 +192,7 @@ func TestFailedSwitchToWriteOnlyLeaksNothing(t *testing.T) {
 		w.setenv("TF_VAR_hidden=" + secret)
 		w.with(block(`variable "hidden"`, "ephemeral = true"), w.secret("db", "value_wo = var.hidden"), w.set("values_wo = { a = var.hidden }"))
 		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
-			if !strings.HasPrefix(call.Op, w.putOp) {
+			if !w.puts.has(call) {
 				return nil
 			}
 			serve()

@@ -16,7 +16,7 @@ func vaultID(name string) string {
 
 // at returns the resource "db" with its location spelled by the test.
 func (b backend) at(lines ...string) string {
-	return block(`resource "`+b.resource+`" "db"`, append(lines, `value = "v"`)...)
+	return b.declare("resource", "db", append(lines, `value = "v"`)...)
 }
 
 func TestSpellingsOfOneParameter(t *testing.T) {
@@ -55,17 +55,9 @@ func TestSpellingsOfOneKeyVaultSecret(t *testing.T) {
 	})
 }
 
-// elsewhere returns the argument for a second region or vault, and an outsider there.
-func (w *world) elsewhere() (argument, here, there string, other cloud.Outsider) {
-	if w.resource == ssm.resource {
-		return "region", `"` + region + `"`, `"eu-west-1"`, w.cloud.SSM("eu-west-1")
-	}
-	return "key_vault_id", `"` + vaultID(vault) + `"`, `"` + vaultID("second") + `"`, w.cloud.Vault("second")
-}
-
 func TestOnlyAKnownNewLocationReplaces(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
-		argument, here, there, other := w.elsewhere()
+		argument, here, there, other := w.second.argument, `"`+w.second.here+`"`, `"`+w.second.there+`"`, w.second.outsider(w.cloud)
 		round := 0
 		unknown := func(name, scope string, lines ...string) *stack {
 			round++
@@ -88,7 +80,7 @@ func TestOnlyAKnownNewLocationReplaces(t *testing.T) {
 			w.cloud.Calls()
 			w.fails("apply", planFile).says("has a new location", "the secret is untouched")
 			for _, call := range w.cloud.Calls() {
-				if !strings.HasPrefix(strings.ToUpper(call.Op), "GET") {
+				if !strings.HasPrefix(strings.ToUpper(call.Op), "GET") && !w.gets.has(call) {
 					t.Errorf("the stopped apply called %s", call.Op)
 				}
 			}
@@ -147,6 +139,9 @@ func TestAnotherRegionOrAccountIsNamed(t *testing.T) {
 
 func TestDevStateIsRefusedOutsideTheDevServer(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
+		if w.real {
+			t.Skip("the dev server has no such store, so no state comes from there")
+		}
 		w.with(w.secret("db", `value = "v"`)).run("apply")
 		// Were anything called after all, it would be a closed port.
 		closed := "http://127.0.0.1:" + testenv.FreePort(t)

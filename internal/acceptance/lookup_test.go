@@ -17,7 +17,7 @@ import (
 )
 
 func (b backend) lookup(mode, label string, lines ...string) string {
-	return block(fmt.Sprintf("%s %q %q", mode, b.resource, label), append(lines, b.scope)...)
+	return b.declare(mode, label, append(lines, b.scope)...)
 }
 
 // reading is a lookup's arguments, and the attributes that it must have, as HCL.
@@ -33,7 +33,11 @@ func (w *world) reads(readings ...reading) output {
 	for i, r := range readings {
 		var conditions []string
 		for attribute, want := range r.want {
-			conditions = append(conditions, block("postcondition", "condition = self."+attribute+" == "+want, fmt.Sprintf("error_message = %q", r.arguments+": "+attribute)))
+			got := "self." + attribute
+			if attribute == "value" {
+				got = w.valueOf("self")
+			}
+			conditions = append(conditions, block("postcondition", "condition = "+got+" == "+want, fmt.Sprintf("error_message = %q", r.arguments+": "+attribute)))
 		}
 		for _, mode := range []string{"data", "ephemeral"} {
 			config = append(config, w.lookup(mode, fmt.Sprint("r", i), strings.ReplaceAll(r.arguments, "; ", "\n"), block("lifecycle", conditions...)))
@@ -71,9 +75,9 @@ func TestReadByNameVersionAndDefault(t *testing.T) {
 			w.cloud.Calls()
 			w.with(w.lookup(mode, "r", `name = "db"`, "timeouts {}")).run("plan")
 			calls := w.cloud.Calls()
-			equal(t, fmt.Sprint("one call in ", calls), len(calls) == 1 && strings.HasPrefix(calls[0].Op, w.getOp), true)
+			equal(t, fmt.Sprint("one call in ", calls), len(calls) == 1 && w.gets.has(calls[0]), true)
 		}
-		w.cloud.Refuse(w.getOp, w.denial)
+		w.refuse(w.gets, w.denial)
 		w.cannotRead(`name = "missing"; default = "x"`, "not authorized")
 	})
 }
@@ -157,9 +161,9 @@ func TestWrittenAndReadBackInOneApply(t *testing.T) {
 			for _, name := range []string{"written", "generated"} {
 				config = append(config,
 					w.lookup("ephemeral", name, "name = "+w.ref(name)+".name", "version = "+w.ref(name)+".version"),
-					w.secret(name+"-ephemeral", "value_wo = ephemeral."+w.ref(name)+".value"),
+					w.secret(name+"-ephemeral", "value_wo = "+w.valueOf("ephemeral."+w.ref(name))),
 					w.lookup("data", name, "name = "+w.ref(name)+".name"),
-					w.secret(name+"-data", "value = data."+w.ref(name)+".value"))
+					w.secret(name+"-data", "value = "+w.valueOf("data."+w.ref(name))))
 			}
 			w.with(config...).apply()
 			for _, name := range []string{"written", "generated"} {
@@ -176,7 +180,7 @@ func TestReadAFlagActOnItAndOverwriteIt(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
 		w.other.Put("migrate", "pending")
 		w.with(w.lookup("data", "flag", `name = "migrate"`, `default = "pending"`),
-			block(`resource "terraform_data" "migration"`, "count = nonsensitive(data."+w.ref("flag")+`.value) == "pending" ? 1 : 0`),
+			block(`resource "terraform_data" "migration"`, "count = nonsensitive("+w.valueOf("data."+w.ref("flag"))+`) == "pending" ? 1 : 0`),
 			w.secret("migrate", adopt, `value = "done"`, "depends_on = [terraform_data.migration]"))
 		w.run("apply").says("terraform_data.migration[0]: Creation complete")
 		w.holds("migrate", "done", 2)

@@ -5,8 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
+	"sync"
 	"testing"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/install"
@@ -14,7 +13,23 @@ import (
 )
 
 // build is the executable under test, and a CLI configuration whose only source of providers has it.
-var build struct{ executable, cliConfig, racyConfig string }
+var build struct{ dir, executable, cliConfig string }
+
+// racyConfig is that of a provider with the race detector, which is slow to start.
+var racyConfig = sync.OnceValues(func() (string, error) {
+	_, cliConfig, err := mirror(filepath.Join(build.dir, "race"), "-race")
+	return cliConfig, err
+})
+
+// detectRaces is for tests of concurrency.
+func (s *stack) detectRaces() {
+	s.t.Helper()
+	cliConfig, err := racyConfig()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.setenv("TF_CLI_CONFIG_FILE=" + cliConfig)
+}
 
 func TestMain(m *testing.M) { os.Exit(withBuild(m)) }
 
@@ -22,12 +37,8 @@ func withBuild(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "holdfast-acceptance-")
 	if err == nil {
 		defer os.RemoveAll(dir)
+		build.dir = dir
 		build.executable, build.cliConfig, err = mirror(filepath.Join(dir, "plain"), "-race=false")
-	}
-	// A provider with the race detector is slow to start, so only tests of concurrency use it.
-	build.racyConfig = build.cliConfig
-	if info, _ := debug.ReadBuildInfo(); err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		_, build.racyConfig, err = mirror(filepath.Join(dir, "race"), "-race")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -87,6 +87,15 @@ func TestMatrixOfKeyVaultSecrets(t *testing.T) {
 	}, common...))
 }
 
+func TestMatrixOfManagedSecrets(t *testing.T) {
+	matrix(t, secretsManager, append([]argument{
+		{name: "value", with: " ", choices: []string{"null", `"1"`, `"2"`}, stored: staying("1"), versions: always},
+		{name: "description", choices: []string{"null", `""`, `"a"`}, versions: never},
+		{name: "kms_key_id", choices: []string{"null", `"alias/a"`, `"alias/b"`}, versions: never},
+		{name: "recovery_window_in_days", choices: []string{"null", "7"}, stored: invisible},
+	}, common...))
+}
+
 // cell is one secret, which goes from one choice to another.
 type cell struct {
 	argument

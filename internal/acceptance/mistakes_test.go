@@ -23,7 +23,7 @@ func (w *world) refuses(mistakes ...mistake) {
 		if !strings.HasPrefix(arguments, "name") {
 			arguments += fmt.Sprintf("\nname = \"s%d\"\n%s", i, w.scope)
 		}
-		config = append(config, block(fmt.Sprintf(`resource %q "s%d"`, w.resource, i), arguments))
+		config = append(config, w.declare("resource", fmt.Sprint("s", i), arguments))
 	}
 	out := w.with(config...).fails("plan").omits("marker")
 	errors := strings.Split(out.text, "Error: ")
@@ -54,8 +54,8 @@ func TestMistakesInAnyStore(t *testing.T) {
 			mistake{`on_drift = ""`, "is not one of"},
 			mistake{`on_destroy = "retain"`, "is not one of"},
 			mistake{`tags = { holdfast-holder-x = "owner" }`, "holdfast's own"},
-			mistake{`tags = { a = ` + long(257, "x") + ` }`, "at most 256"},
-			mistake{w.note + " = " + long(1025, "x"), "1025 characters and the limit is"},
+			w.longTag,
+			w.longNote,
 		)
 		w.with(block(`provider "holdfast"`, `default_tags = { "" = "x" }`), w.secret("db", `value = "v"`)).fails("plan").says("in the provider's default_tags is not allowed")
 	})

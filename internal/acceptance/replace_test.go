@@ -41,11 +41,11 @@ func TestDestroyWarnsOnlyWhenTheValueReallyGoes(t *testing.T) {
 func (w *world) failOnceMarked() {
 	var failed atomic.Bool
 	w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
-		if !strings.Contains(call.Body, mark) || strings.HasPrefix(call.Op, w.putOp) || failed.Swap(true) {
+		if !strings.Contains(call.Body, mark) || w.puts.has(call) || failed.Swap(true) {
 			return nil
 		}
 		serve()
-		return w.denial
+		return w.invalid("it failed")
 	})
 }
 
@@ -124,12 +124,31 @@ func TestTaintReplacesWhatItOwnsAndLeavesTheRest(t *testing.T) {
 	})
 }
 
+func TestFailedDestroyOfATaintedInstanceIsTriedAgain(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.other.Put("found", "theirs")
+		w.with(w.secret("made", `value = "v"`), w.secret("found", adopt, keep, `value = "ours"`, `on_destroy = "delete"`), w.set(`values = { a = "v" }`)).run("apply")
+		for _, address := range []string{w.ref("made"), w.ref("found"), setAddress} {
+			w.run("taint", address)
+		}
+		w.plan()
+		w.refuse(w.gets, w.denial)
+		w.fails("apply", planFile).says("not authorized")
+		w.cloud.Intercept(nil)
+		w.apply().says("3 added, 0 changed, 3 destroyed")
+		w.heldBy("made", "owner")
+		w.heldBy(w.member("a"), "owner")
+		w.holds("found", "theirs", 1)
+		w.heldBy("found", "guest")
+	})
+}
+
 func TestRenamesAndAliasesLoseNoSecret(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
-		w.setenv("TF_CLI_CONFIG_FILE=" + build.racyConfig)
+		w.detectRaces()
 		const count = 8
 		for round, provider := range []string{"holdfast", "holdfast", "holdfast.second"} {
-			w.with(block(`provider "holdfast"`), block(`provider "holdfast"`, `alias = "second"`), block(fmt.Sprintf(`resource %q "round%d"`, w.resource, round),
+			w.with(block(`provider "holdfast"`), block(`provider "holdfast"`, `alias = "second"`), w.declare("resource", fmt.Sprint("round", round),
 				"provider = "+provider, fmt.Sprint("count = ", count), `name = "s${count.index}"`, w.scope, `value = "v"`, adopt))
 			w.run("apply", "-parallelism=20")
 			for i := range count {

@@ -53,7 +53,7 @@ func TestDriftIsRevertedAndTheRestLeftAsFound(t *testing.T) {
 		defaults := func(tags string) string { return block(`provider "holdfast"`, "default_tags = "+tags) }
 		w.with(defaults(`{ team = "a", env = "default" }`), w.secret("db", `value = "ours"`, `tags = { env = "own", gone = "1" }`, w.note+` = "note"`)).apply()
 		w.tagged("db", map[string]string{"team": "a", "env": "own", "gone": "1"})
-		equal(t, "tags_all", w.attribute(w.ref("db"), "tags_all"), `{"env":"own","gone":"1","team":"a"}`)
+		equal(t, "tags_all", w.tagsInState("db"), `{"env":"own","gone":"1","team":"a"}`)
 
 		w.other.Put("db", "theirs")
 		w.other.Tag("db", "team", "changed")
@@ -87,15 +87,14 @@ func TestMetadataEditKeepsAValueWrittenAfterThePlan(t *testing.T) {
 
 func TestImport(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
-		ids := []string{w.short + "s0", w.prefix + "s1", "arn:aws:ssm:" + region + ":000000000000:parameter/s2"}
-		if w.resource == keyVault.resource {
-			ids = append(ids[:2], "https://"+vault+".vault.azure.net/secrets/S2/0123456789abcdef0123456789abcdef", vaultID(vault)+"/secrets/s3")
+		for _, name := range []string{"s0", "s1", "s2", "s3"} {
+			w.other.Put(name, "imported-secret")
+			w.other.Tag(name, "foreign", "1")
 		}
+		ids := append([]string{w.short + "s0", w.prefix + "s1"}, w.longIDs(w.cloud)...)
 		var config []string
 		for i, id := range ids {
 			name := fmt.Sprintf("s%d", i)
-			w.other.Put(name, "imported-secret")
-			w.other.Tag(name, "foreign", "1")
 			config = append(config, block("import", "to = "+w.ref(name), fmt.Sprintf("id = %q", id)), w.secret(name, `value = "imported-secret"`))
 		}
 		w.with(config...).apply().says(fmt.Sprintf("%d imported, 0 added", len(ids)), "0 destroyed").omits("Warning")
@@ -129,7 +128,7 @@ func TestOnDestroy(t *testing.T) {
 		}
 		for _, name := range []string{"made-auto", "made-delete", "made-purge", "found-delete", "found-purge"} {
 			w.lacks(name)
-			if secrets, recycles := w.other.(cloud.Secrets); recycles {
+			if secrets, recycles := w.other.(cloud.Recycler); recycles {
 				equal(t, name+" is recoverable", secrets.Recoverable(name), !strings.HasSuffix(name, "purge"))
 			}
 		}
@@ -140,7 +139,7 @@ func TestLostRepliesAndThrottling(t *testing.T) {
 	everywhere(t, func(_ *testing.T, w *world) {
 		var writes atomic.Int32
 		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
-			if !strings.HasPrefix(call.Op, w.putOp) {
+			if !w.puts.has(call) {
 				return nil
 			}
 			switch n := writes.Add(1); {
@@ -163,12 +162,12 @@ func TestFailedCallsLeaveStateAlone(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
 		const timeouts = "timeouts {\nread = \"1s\"\nupdate = \"1s\"\n}"
 		w.with(w.secret("db", `value = "old"`, timeouts)).run("apply")
-		w.cloud.Refuse(w.getOp, w.denial)
+		w.refuse(w.gets, w.denial)
 		w.fails("apply").says("Cannot read", "not authorized")
 		w.fails("destroy", "-refresh=false").says("not authorized")
-		w.cloud.Refuse(w.putOp, &cloud.Reply{Status: http.StatusServiceUnavailable})
-		w.with(w.secret("db", `value = "new"`, timeouts)).fails("apply").says("timed out", "timeouts")
-		equal(t, "value in state", w.attribute(w.ref("db"), "value"), "old")
+		w.refuse(w.puts, &cloud.Reply{Status: http.StatusServiceUnavailable})
+		w.with(w.secret("db", `value = "new"`, timeouts)).fails("apply").says("timed out", "a longer timeout")
+		equal(t, "value in state", w.valueInState("db"), "old")
 		w.cloud.Intercept(nil)
 		w.apply()
 		w.holds("db", "new", 2)
@@ -177,9 +176,9 @@ func TestFailedCallsLeaveStateAlone(t *testing.T) {
 
 func TestManyAtOnce(t *testing.T) {
 	everywhere(t, func(_ *testing.T, w *world) {
-		w.setenv("TF_CLI_CONFIG_FILE=" + build.racyConfig)
+		w.detectRaces()
 		for round := range 2 {
-			w.with(block(`resource "`+w.resource+`" "many"`, w.scope, "count = 30", `name = "s${count.index}"`, fmt.Sprintf(`value = "%d-${count.index}"`, round))).run("apply")
+			w.with(w.declare("resource", "many", w.scope, "count = 30", `name = "s${count.index}"`, fmt.Sprintf(`value = "%d-${count.index}"`, round))).run("apply")
 		}
 		w.holds("s29", "1-29", 2)
 		w.run("destroy").says("30 destroyed")

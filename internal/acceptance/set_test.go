@@ -68,15 +68,18 @@ func TestSetChangesKeyByKey(t *testing.T) {
 
 func TestSetSettings(t *testing.T) {
 	everywhere(t, func(t *testing.T, w *world) {
-		setting, value, values := "expiration_date", "2099-01-01T00:00:00Z", `values = { a = "1" }`
-		if w.resource == ssm.resource {
-			setting, value, values = "key_id", "alias/own", values+"\n"+`insecure_values = { "deep/b" = "1" }`
+		setting, values := w.shared, `values = { a = "1" }`
+		if setting.argument == "" {
+			t.Skip("the store has no setting that a set can give")
 		}
-		w.with(w.set(values, fmt.Sprintf("%s = %q", setting, value))).apply()
-		equal(t, setting, w.holds(w.member("a"), "1", 1).Settings[setting], value)
+		if w.insecure {
+			values += "\n" + `insecure_values = { "deep/b" = "1" }`
+		}
+		w.with(w.set(values, fmt.Sprintf("%s = %q", setting.argument, setting.value))).apply()
+		equal(t, setting.argument, w.holds(w.member("a"), "1", 1).Settings[setting.stored], setting.value)
 		w.with(w.set(values)).apply()
-		equal(t, setting+" cleared", w.holds(w.member("a"), "1", 2).Settings[setting] != value, true)
-		if w.resource == ssm.resource {
+		equal(t, setting.argument+" cleared", w.holds(w.member("a"), "1", setting.versions).Settings[setting.stored] != setting.value, true)
+		if w.insecure {
 			equal(t, "type", w.holds(w.member("deep/b"), "1", 1).Settings["type"], "String")
 		}
 	})
@@ -123,8 +126,8 @@ func TestSetChecksEveryKeyBeforeWritingAny(t *testing.T) {
 		equal(t, "state", w.attribute(setAddress, "id"), absent)
 
 		w.with(w.set(`values = { a = "1" }`, `values_wo = { a = "1" }`)).fails("plan").says(`"a" is in both values and values_wo`)
-		w.with(w.set(`values = { "a b" = "1" }`)).fails("plan").says(`the key "a b"`)
-		w.with(w.set(`values = { a = ` + long(30000, "x") + ` }`)).fails("plan").says("a: the value has 30000 bytes")
+		w.with(w.set(`values = { "` + w.badKey + `" = "1" }`)).fails("plan").says(`the key "` + w.badKey + `"`)
+		w.with(w.set(`values = { a = ` + long(w.tooLong, "x") + ` }`)).fails("plan").says(fmt.Sprintf("a: the value has %d bytes", w.tooLong))
 		w.with(block(`resource "holdfast_secret_set" "app"`, `location = "keyvault:my-vault"`, `values = { db = "1", DB = "2" }`, `prune = "always"`, `tier = "Advanced"`)).
 			fails("plan").says(`"DB" and "db" are one secret`, "is a whole store", "has no tier")
 	})
@@ -135,7 +138,7 @@ func TestFailedApplyOfASetLosesNothingAndIsFinished(t *testing.T) {
 		refuseThird := func() {
 			var writes atomic.Int32
 			w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
-				if strings.HasPrefix(call.Op, w.putOp) && writes.Add(1) == 3 {
+				if w.puts.has(call) && writes.Add(1) == 3 {
 					return w.denial
 				}
 				return nil
@@ -172,7 +175,7 @@ func TestInterruptedApplyOfASetIsFinished(t *testing.T) {
 			var writes atomic.Int32
 			started := make(chan struct{})
 			w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
-				if !strings.HasPrefix(call.Op, w.putOp) {
+				if !w.puts.has(call) {
 					return nil
 				}
 				n := writes.Add(1)

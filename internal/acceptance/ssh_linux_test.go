@@ -47,7 +47,7 @@ func TestStoredKeyWorksInAProvisioner(t *testing.T) {
 				block(`ephemeral "`+w.resource+`" "key"`, "for_each = "+set, "name = each.key", w.scope),
 				block(`resource "terraform_data" "host"`, "for_each = "+set,
 					block("connection", `host = "127.0.0.1"`, "port = "+port, fmt.Sprintf("host_key = %q", hostKey), `user = "`+testenv.SSHUser+`"`, `timeout = "1m"`, "agent = false",
-						"private_key = "+fmt.Sprintf(key, "ephemeral."+w.ref("key")+"[each.key].value")),
+						"private_key = "+fmt.Sprintf(key, w.valueOf("ephemeral."+w.ref("key")+"[each.key]"))),
 					block(`provisioner "file"`, "content = each.key", `destination = "`+remote+`/${each.key}"`)))
 		}
 		arrived := func(names []string) {

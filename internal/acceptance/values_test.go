@@ -20,7 +20,7 @@ func (b backend) forms(value string) map[string]string {
 		"generated": "generate = {}",
 		"none":      "",
 	}
-	if b.resource == ssm.resource {
+	if b.insecure {
 		forms["insecure"] = "insecure_value = " + value
 	}
 	return forms
@@ -206,9 +206,9 @@ func TestCounterWorksForARoleThatCannotDecrypt(t *testing.T) {
 		var reads atomic.Int32
 		w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
 			switch {
-			case strings.Contains(call.Body, `"WithDecryption":true`):
+			case w.reveals != nil && w.reveals.MatchString(call.Op+" "+call.Body):
 				reads.Add(1)
-				return cloud.AWSError("AccessDeniedException", "not authorized to perform: kms:Decrypt")
+				return w.denial
 			case call.Op == "GET /secrets/db":
 				return cloud.VaultError(403, "ForbiddenByRbac", "no")
 			}

@@ -1,8 +1,11 @@
 package acceptance
 
 import (
-	"fmt"
+	"hash/crc32"
 	"maps"
+	"os"
+	"path"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,34 +19,6 @@ const (
 	mark   = "holdfast-holder-"
 )
 
-// backend is what a test that holds for every store needs to know of one.
-type backend struct {
-	resource string
-	scope    string // the arguments that say where, besides the name
-	prefix   string // of an address, and of the short form of an import ID
-	short    string
-	folder   string // begins the names in a location
-	outsider func(*cloud.Cloud) cloud.Outsider
-	// note is a free-text setting, and putOp and getOp begin the calls that write and read a value.
-	note, putOp, getOp string
-	denial             *cloud.Reply
-}
-
-var (
-	ssm = backend{
-		resource: "holdfast_ssm_parameter", prefix: "ssm:", folder: "/app/", note: "description", putOp: "PutParameter", getOp: "GetParameter",
-		outsider: func(c *cloud.Cloud) cloud.Outsider { return c.SSM(region) },
-		denial:   cloud.AWSError("AccessDeniedException", "not authorized"),
-	}
-	keyVault = backend{
-		resource: "holdfast_key_vault_secret", scope: `key_vault = "` + vault + `"`, prefix: "keyvault:" + vault + "/", short: vault + "/", folder: "app-",
-		note: "content_type", putOp: "PUT /secrets", getOp: "GET /secrets",
-		outsider: func(c *cloud.Cloud) cloud.Outsider { return c.Vault(vault) },
-		denial:   cloud.VaultError(403, "ForbiddenByFirewall", "not authorized"),
-	}
-	backends = map[string]backend{"ssm": ssm, "keyvault": keyVault}
-)
-
 // world is one test's tool, store and dev server, with a first stack.
 type world struct {
 	*stack
@@ -53,18 +28,25 @@ type world struct {
 	other cloud.Outsider
 }
 
-// in runs the test under Terraform and OpenTofu, on one store.
+// fullMatrix is the variable that runs every test under both tools.
+const fullMatrix = "HOLDFAST_TEST_FULL_MATRIX"
+
+// in runs the test on one store, under Terraform and OpenTofu. For a sampled store, its name picks one.
 func in(t *testing.T, b backend, test func(*testing.T, *world)) {
 	t.Parallel()
-	for name, tool := range map[string]testenv.Peer{"terraform": testenv.Terraform, "tofu": testenv.OpenTofu} {
-		t.Run(name, func(t *testing.T) {
+	tools := []testenv.Peer{testenv.Terraform, testenv.OpenTofu}
+	if b.sampled && os.Getenv(fullMatrix) == "" {
+		tools = tools[crc32.ChecksumIEEE([]byte(t.Name()))%2:][:1]
+	}
+	for _, tool := range tools {
+		t.Run(path.Base(string(tool)), func(t *testing.T) {
 			t.Parallel()
 			test(t, newWorld(t, tool, b))
 		})
 	}
 }
 
-// everywhere runs the test under Terraform and OpenTofu, on each store.
+// everywhere runs the test on each store.
 func everywhere(t *testing.T, test func(*testing.T, *world)) {
 	t.Parallel()
 	for name, b := range backends {
@@ -73,20 +55,50 @@ func everywhere(t *testing.T, test func(*testing.T, *world)) {
 }
 
 func newWorld(t *testing.T, tool testenv.Peer, b backend) *world {
-	path := tool.Path(t)
+	program := tool.Path(t)
 	c := cloud.Start(t)
-	return &world{stack: newStack(t, path, "HOLDFAST_DEV="+c.File), backend: b, cloud: c, other: b.outsider(c)}
+	w := &world{stack: newStack(t, program, "HOLDFAST_DEV="+c.File), backend: b, cloud: c, other: b.outsider(c)}
+	if b.real {
+		w.setenv(w.withVault()...)
+	}
+	return w
 }
 
-// secret returns a resource whose label is also the secret's name, with these lines of arguments.
-func (b backend) secret(name string, lines ...string) string { return b.labelled(name, name, lines...) }
-
-func (b backend) labelled(label, name string, lines ...string) string {
-	return block(fmt.Sprintf("resource %q %q", b.resource, label), append([]string{fmt.Sprintf("name = %q", name), b.scope}, lines...)...)
+// withVault returns the variables that lead to the real Vault, which holdfast refuses under the dev server.
+// AWS's lead to the dev server all the same, and any other host to a closed port.
+func (w *world) withVault() []string {
+	closed := "http://127.0.0.1:" + testenv.FreePort(w.t)
+	return []string{
+		"HOLDFAST_DEV=", "VAULT_ADDR=" + w.cloud.VaultAddress(), "VAULT_TOKEN=" + testenv.VaultToken, "HTTPS_PROXY=" + closed, "HTTP_PROXY=" + closed,
+		"AWS_ENDPOINT_URL=" + w.cloud.AWS.Endpoint, "AWS_ACCESS_KEY_ID=" + w.cloud.AWS.AccessKeyID, "AWS_SECRET_ACCESS_KEY=" + w.cloud.AWS.SecretAccessKey,
+	}
 }
 
-// ref returns the address of a resource, or of one of its attributes.
-func (b backend) ref(label string) string { return b.resource + "." + label }
+// refuse answers each of these calls with the reply.
+func (w *world) refuse(calls ops, reply *cloud.Reply) {
+	w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
+		if calls.has(call) {
+			return reply
+		}
+		return nil
+	})
+}
+
+// valueInState returns the plain text in a resource's value.
+func (w *world) valueInState(label string) string {
+	w.t.Helper()
+	value := w.attribute(w.ref(label), "value")
+	if w.unwrap != "" {
+		return strings.TrimSuffix(strings.TrimPrefix(value, `{\"value\":\"`), `\"}`)
+	}
+	return value
+}
+
+// tagsInState returns a resource's tags_all as JSON, less a tag that stands for the note.
+func (w *world) tagsInState(label string) string {
+	w.t.Helper()
+	return regexp.MustCompile(`"`+w.note+`":"[^"]*",?`).ReplaceAllString(w.attribute(w.ref(label), "tags_all"), "")
+}
 
 func block(header string, lines ...string) string {
 	return header + " {\n" + strings.Join(lines, "\n") + "\n}\n"

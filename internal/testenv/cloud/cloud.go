@@ -1,5 +1,5 @@
-// Package cloud gives a test a dev server of its own, with a record of its calls, a way to make them
-// fail, and other people who use it through the official SDKs.
+// Package cloud gives a test a dev server and a real Vault of its own, with a record of their calls, a way
+// to make those fail, and other people who use them through the official SDKs.
 package cloud
 
 import (
@@ -33,6 +33,7 @@ type Cloud struct {
 
 	t          testing.TB
 	server     *devserver.Server
+	vault      atomic.Pointer[realVault]
 	challenges atomic.Int32
 	mu         sync.Mutex
 	calls      []Call
@@ -44,7 +45,8 @@ const ProtectedVault = "protected"
 
 // Call is a request that the product made.
 type Call struct {
-	// Op is an AWS operation such as "PutParameter", or a Key Vault request such as "PUT /secrets/db".
+	// Op is an AWS operation such as "PutParameter", or a request such as "PUT /secrets/db" to Key Vault
+	// and "POST /secret/data/db" to Vault.
 	Op   string
 	Body string
 }
@@ -132,33 +134,39 @@ func (c *Cloud) wrap(server http.Handler) http.Handler {
 			server.ServeHTTP(w, r)
 			return
 		}
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		call := Call{Op: r.Method + " " + strings.TrimSuffix(r.URL.Path, "/"), Body: string(body)}
+		op := r.Method + " " + strings.TrimSuffix(r.URL.Path, "/")
 		if r.TLS == nil {
-			if _, call.Op, _ = strings.Cut(r.Header.Get("X-Amz-Target"), "."); call.Op == "" {
-				call.Op = "GetCallerIdentity"
+			if _, op, _ = strings.Cut(r.Header.Get("X-Amz-Target"), "."); op == "" {
+				op = "GetCallerIdentity"
 			}
 		}
-		c.mu.Lock()
-		c.calls = append(c.calls, call)
-		hook := c.hook
-		c.mu.Unlock()
-
-		answer := httptest.NewRecorder()
-		serve := sync.OnceFunc(func() { server.ServeHTTP(answer, r) })
-		if hook != nil {
-			if reply := hook(call, serve); reply != nil {
-				w.WriteHeader(reply.Status)
-				_, _ = io.WriteString(w, reply.Body)
-				return
-			}
-		}
-		serve()
-		for name, values := range answer.Header() {
-			w.Header()[name] = values
-		}
-		w.WriteHeader(answer.Code)
-		_, _ = answer.Body.WriteTo(w)
+		c.relay(w, r, op, server)
 	})
+}
+
+// relay records one of the product's calls, and lets the hook or the server answer it.
+func (c *Cloud) relay(w http.ResponseWriter, r *http.Request, op string, server http.Handler) {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	call := Call{Op: op, Body: string(body)}
+	c.mu.Lock()
+	c.calls = append(c.calls, call)
+	hook := c.hook
+	c.mu.Unlock()
+
+	answer := httptest.NewRecorder()
+	serve := sync.OnceFunc(func() { server.ServeHTTP(answer, r) })
+	if hook != nil {
+		if reply := hook(call, serve); reply != nil {
+			w.WriteHeader(reply.Status)
+			_, _ = io.WriteString(w, reply.Body)
+			return
+		}
+	}
+	serve()
+	for name, values := range answer.Header() {
+		w.Header()[name] = values
+	}
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w)
 }

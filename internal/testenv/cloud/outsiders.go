@@ -38,6 +38,11 @@ type Outsider interface {
 	Look(name string) *Seen
 }
 
+// Recycler is an Outsider in a store whose deletes can be undone.
+type Recycler interface {
+	Recoverable(name string) bool
+}
+
 // Seen is a secret as an Outsider finds it.
 type Seen struct {
 	Value    string

@@ -39,6 +39,12 @@ func (m Managed) describe(name string) *secretsmanager.DescribeSecretOutput {
 	return must(secret, err)(m.t)
 }
 
+// ARN returns that of a secret that exists.
+func (m Managed) ARN(name string) string {
+	m.t.Helper()
+	return *m.describe(name).ARN
+}
+
 func (m Managed) Put(name, value string) {
 	m.t.Helper()
 	if m.describe(name) == nil {
@@ -46,6 +52,18 @@ func (m Managed) Put(name, value string) {
 		return
 	}
 	must(m.PutSecretValue(m.t.Context(), &secretsmanager.PutSecretValueInput{SecretId: &name, SecretString: &value}))(m.t)
+}
+
+// PutBinary adds a version to a secret that exists.
+func (m Managed) PutBinary(name string, value []byte) {
+	m.t.Helper()
+	must(m.PutSecretValue(m.t.Context(), &secretsmanager.PutSecretValueInput{SecretId: &name, SecretBinary: value}))(m.t)
+}
+
+// CreateEmpty makes a secret that has no version.
+func (m Managed) CreateEmpty(name string) {
+	m.t.Helper()
+	must(m.CreateSecret(m.t.Context(), &secretsmanager.CreateSecretInput{Name: &name}))(m.t)
 }
 
 func (m Managed) Tag(name, key, value string) {
