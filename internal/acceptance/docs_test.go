@@ -32,6 +32,9 @@ func TestExamples(t *testing.T) {
 					if strings.Contains(page, "functions") {
 						w.other.Put("/app/deploy-key", keys.Damages[0].Do(keys.Make(t, keys.ForSSH["ec"])))
 					}
+					if filepath.Base(page) == "sign-in.md" {
+						w.setenv(appRoleVariables(w.cloud.KV("secret"))...)
+					}
 					w.follow(page)
 				})
 			})

@@ -1,10 +1,15 @@
 package acceptance
 
 import (
+	"encoding/pem"
 	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
 )
 
@@ -73,5 +78,43 @@ func TestSignInGuards(t *testing.T) {
 		s.with(signingIn("aws", userKey, `forbidden_account_ids = ["`+standins.Account+`"]`, block("assume_role", "role_arn = null")), whoAtAWS).
 			fails("plan").says("No role is assumed", "is in forbidden_account_ids").omits(standins.SecretKey)
 		equal(t, "reads", len(services.Requests("GetParameter")), 0)
+	})
+}
+
+// appRoleVariables makes a role with the policy "app", and returns its credentials as input variables.
+func appRoleVariables(engine cloud.Engine) []string {
+	engine.Allow("app", `path "secret/*" { capabilities = ["create", "read", "update", "patch", "delete"] }`)
+	roleID, secretID := engine.AppRole("approle", map[string]any{"token_policies": "app"})
+	return []string{"TF_VAR_role_id=" + roleID, "TF_VAR_secret_id=" + secretID}
+}
+
+func TestVaultSignInArgumentsArrive(t *testing.T) {
+	in(t, vaultKV, func(t *testing.T, w *world) {
+		engine := w.cloud.KV("secret")
+		server, _ := url.Parse(w.cloud.VaultAddress())
+		secure := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(server))
+		defer secure.Close()
+		w.write("certs/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+		w.setenv(appRoleVariables(engine)...)
+		jwt, token := engine.JWT("ci", "app"), engine.IssueToken("app")
+		w.write("token", "\uFEFF"+token+"\r\n")
+		w.setenv("VAULT_ADDR=", "VAULT_TOKEN=revoked", "TF_VAR_jwt="+jwt, "TF_VAR_token="+token)
+		w.write("variables.tf", block(`variable "role_id"`)+block(`variable "secret_id"`)+block(`variable "jwt"`)+block(`variable "token"`))
+		with := func(value string, lines ...string) *stack {
+			return w.with(signingIn("vault", append(lines, fmt.Sprintf("address = %q", secure.URL))...), w.secret("db", fmt.Sprintf("value = %q", value)))
+		}
+		const trust = `ca_cert_file = "certs/ca.pem"`
+		byRole := block("auth_login", `path = "auth/approle/login"`, "parameters = { role_id = var.role_id, secret_id = var.secret_id }")
+		byJWT := block("auth_login_jwt", `mount = "ci"`, `role = "app"`, "jwt = var.jwt")
+
+		with("1", trust, byRole).run("apply")
+		with("2", `ca_cert_dir = "certs"`, `tls_server_name = "example.com"`, byJWT).run("apply")
+		with("3", trust, block("auth_login_token_file", `filename = "token"`)).run("apply")
+		with("4", trust, "token = var.token").run("apply")
+		w.holds("db", "4", 4)
+
+		with("4", trust).fails("plan").says("cannot sign in to Vault with the token in VAULT_TOKEN")
+		with("4", trust, block("auth_login_jwt", `namespace = "team"`, "jwt = var.jwt")).fails("plan").says("a login at team/auth/jwt/login").omits(jwt)
+		with("4", trust, byRole, byJWT).fails("plan").says("auth_login_jwt")
 	})
 }

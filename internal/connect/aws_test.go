@@ -292,6 +292,30 @@ func TestAWSHosts(t *testing.T) {
 	}
 }
 
+func TestSecretsManagerHasItsEndpointAndTheRole(t *testing.T) {
+	for want, test := range map[string]struct {
+		network   Network
+		variables string
+	}{
+		"secretsmanager.eu-west-1.amazonaws.com":      {Network{Endpoints: Endpoints{SSM: "https://ssm.example"}}, ""},
+		"secretsmanager-fips.us-east-2.amazonaws.com": {Network{FIPS: true}, "AWS_REGION=us-east-2"},
+		"argument.example":                            {Network{Endpoints: Endpoints{SecretsManager: "https://argument.example"}, FIPS: true}, "AWS_ENDPOINT_URL=https://all.example"},
+		"variable.example":                            {Network{}, "AWS_ENDPOINT_URL=https://all.example AWS_ENDPOINT_URL_SECRETS_MANAGER=https://variable.example"},
+	} {
+		t.Run(want, func(t *testing.T) {
+			managed := store.Address{Kind: store.SecretsManager, Name: "db"}
+			settings := AWS{Roles: []Role{role("deploy")}, Network: test.network}
+			c := atAWS(t, settings, userKey+test.variables)
+			c.is(managed, "user > deploy")
+			settings.ForbiddenAccounts = []string{roleAccount}
+			c.with(Settings{AWS: settings}).fails(managed, "is in forbidden_account_ids")
+			if got := c.asked("GetSecretValue", 1)[0].Host; got != want {
+				t.Errorf("asked %s", got)
+			}
+		})
+	}
+}
+
 func (c *client) hosts() string {
 	var hosts []string
 	for _, request := range c.Requests() {

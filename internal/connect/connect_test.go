@@ -21,7 +21,7 @@ import (
 func isolate(t *testing.T, variables ...string) string {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		if prefix, _, _ := strings.Cut(name, "_"); slices.Contains([]string{"AWS", "ARM", "AZURE", "HOLDFAST", "TF", "ACTIONS", "SYSTEM", "AZURESUBSCRIPTION", "IDENTITY", "MSI", "IMDS"}, prefix) {
+		if prefix, _, _ := strings.Cut(name, "_"); slices.Contains([]string{"AWS", "ARM", "AZURE", "HOLDFAST", "TF", "ACTIONS", "SYSTEM", "AZURESUBSCRIPTION", "IDENTITY", "MSI", "IMDS", "VAULT", "BAO", "TERRAFORM"}, prefix) {
 			t.Setenv(name, "")
 			_ = os.Unsetenv(name)
 		}

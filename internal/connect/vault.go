@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/vault/api"
 
@@ -31,8 +35,25 @@ type vaultMounts struct {
 
 func (*vaultMounts) rules() *store.Rules { return vaultkv.Rules }
 
+func (v Vault) address() setting {
+	address := cmp.Or(argument("address", v.Address), variable("VAULT_AGENT_ADDR", "VAULT_ADDR", "BAO_ADDR"))
+	return setting{savedText(address.value), address.from}
+}
+
+// variable returns VAULT_NAME or BAO_NAME. OpenBao's variables are for the server at BAO_ADDR: they come
+// first there, and never go to another.
+func (v Vault) variable(name string) setting {
+	switch strings.TrimSuffix(savedText(os.Getenv("BAO_ADDR")), "/") {
+	case "":
+		return variable("VAULT_"+name, "BAO_"+name)
+	case strings.TrimSuffix(v.address().value, "/"):
+		return variable("BAO_"+name, "VAULT_"+name)
+	}
+	return variable("VAULT_" + name)
+}
+
 func (v Vault) namespace() string {
-	return cmp.Or(v.Namespace, variable("VAULT_NAMESPACE", "BAO_NAMESPACE").value)
+	return savedText(cmp.Or(v.Namespace, v.variable("NAMESPACE").value))
 }
 
 func (v *vaultMounts) resolve(_ context.Context, scope string) (string, error) {
@@ -49,31 +70,48 @@ func (v *vaultMounts) open(_ context.Context, scope string) (store.Store, error)
 		if err != nil {
 			return nil, err
 		}
-		tokens, err := v.settings.tokens(client)
-		if err != nil {
-			return nil, err
-		}
-		v.server = vaultkv.NewServer(client, tokens.get)
+		v.server = vaultkv.NewServer(client, v.settings.tokens(client).get)
 	}
 	return v.server.Open(store.MountOf(scope)), nil
 }
 
 // client never falls back to Vault's default address, which could be a tunnel to anywhere.
 func (v Vault) client() (*api.Client, error) {
-	address := cmp.Or(v.Address, variable("VAULT_AGENT_ADDR", "VAULT_ADDR", "BAO_ADDR").value)
-	if address == "" {
+	address := v.address()
+	if !address.set() {
 		return nil, errors.New("no address is set for Vault\nSet VAULT_ADDR, or address in the provider's vault block")
 	}
-	config := api.DefaultConfig()
-	config.Address, config.AgentAddress = address, ""
-	if config.Error == nil && v.CACertFile+v.CACertDir+v.TLSServerName != "" {
-		config.Error = config.ConfigureTLS(&api.TLSConfig{CACert: v.CACertFile, CAPath: v.CACertDir, TLSServerName: v.TLSServerName})
+	// The parser's error would repeat a password in it.
+	if parsed, err := url.Parse(address.value); err != nil || !slices.Contains([]string{"https", "http", "unix"}, parsed.Scheme) {
+		return nil, fmt.Errorf("%s is not a URL\nWrite Vault's address like https://vault.example:8200", address.from)
 	}
+	config := api.DefaultConfig()
 	if config.Error != nil {
-		return nil, fmt.Errorf("cannot set up the connection to Vault: %w", config.Error)
+		return nil, fmt.Errorf("a VAULT_* variable cannot be used: %w\nCheck it. A file in VAULT_CACERT must be PEM with no byte order mark", config.Error)
+	}
+	config.Address, config.AgentAddress = address.value, ""
+	if err := v.trust(config); err != nil {
+		return nil, err
 	}
 	if transport, pooled := config.HttpClient.Transport.(*http.Transport); pooled {
 		transport.MaxIdleConnsPerHost = 32
 	}
 	return api.NewClient(config)
+}
+
+// trust sets which certificate the server must show.
+func (v Vault) trust(config *api.Config) (err error) {
+	wanted := api.TLSConfig{TLSServerName: v.TLSServerName}
+	authority := cmp.Or(argument("ca_cert_file", v.CACertFile), argument("ca_cert_dir", v.CACertDir), v.variable("CACERT"))
+	if v.CACertFile == "" && v.CACertDir != "" {
+		wanted.CAPath = expand(authority.value)
+	} else if authority.set() {
+		var certificates string
+		certificates, err = readSaved(expand(authority.value))
+		wanted.CACertBytes = []byte(certificates)
+	}
+	if err = cmp.Or(err, config.ConfigureTLS(&wanted)); err != nil {
+		return fmt.Errorf("cannot read the certificates in %s: %w", authority.shown(), err)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/hashicorp/vault/api"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/vaultkv"
 )
 
@@ -46,12 +48,12 @@ type vaultTokens struct {
 }
 
 // tokens takes the first way of signing in that is set. It never falls through to another, which could be someone else.
-func (v Vault) tokens(client *api.Client) (*vaultTokens, error) {
+func (v Vault) tokens(client *api.Client) *vaultTokens {
 	t := &vaultTokens{attempt: attempt{cloud: "Vault", hint: "Sign in again, or give a token that is valid", describe: describeVault, secrets: new(secrets)}}
-	token := cmp.Or(argument("token", v.Token), variable("VAULT_TOKEN", "BAO_TOKEN"))
+	token := cmp.Or(argument("token", v.Token), v.variable("TOKEN"))
 	file, login := argument("auth_login_token_file", v.TokenFile), v.Login
-	if login == nil && v.Token == "" && !file.set() {
-		if login = loginInEnvironment(); login == nil && !token.set() {
+	if login == nil && !token.set() && !file.set() {
+		if login = loginInEnvironment(); login == nil {
 			home, _ := os.UserHomeDir()
 			file = cmp.Or(variable("TERRAFORM_VAULT_TOKEN_FILENAME"), setting{filepath.Join(home, ".vault-token"), "where `vault login` leaves it"})
 			t.hint = "Run `vault login`, or set VAULT_TOKEN"
@@ -59,16 +61,11 @@ func (v Vault) tokens(client *api.Client) (*vaultTokens, error) {
 	}
 	switch {
 	case login != nil:
-		// Its own client, since the store's takes over retries and the namespace.
-		own, err := client.CloneWithHeaders()
-		if err != nil {
-			return nil, err
-		}
-		own.ClearToken()
-		own.ClearNamespace()
 		at := strings.TrimPrefix(path.Join("/", cmp.Or(login.Namespace, v.namespace()), login.Path), "/")
 		t.way, t.hint = fmt.Sprintf("a login at %s (%s)", at, cmp.Or(login.from, "the provider's vault block")), "Check the role, its credentials, and where the auth method is mounted"
-		t.fetch = func(ctx context.Context) (string, time.Duration, error) { return login.call(ctx, own, at, t.secrets) }
+		t.fetch = func(ctx context.Context) (string, time.Duration, error) {
+			return login.call(ctx, client, at, &t.attempt)
+		}
 	case file.set():
 		t.way = "the token in " + file.shown()
 		t.fetch = func(context.Context) (string, time.Duration, error) {
@@ -79,32 +76,34 @@ func (v Vault) tokens(client *api.Client) (*vaultTokens, error) {
 		t.way = "the token in " + token.from
 		t.fetch = func(context.Context) (string, time.Duration, error) { return savedText(token.value), 0, nil }
 	}
-	return t, nil
+	return t
 }
 
-// loginInEnvironment is for the command line, which has no provider block. VAULT_TOKEN wins over it.
+// loginInEnvironment is for the command line, which has no provider block.
 func loginInEnvironment() (login *VaultLogin) {
-	mount := os.Getenv("VAULT_AUTH_MOUNT")
+	mount := savedText(os.Getenv("VAULT_AUTH_MOUNT"))
 	switch {
-	case variable("VAULT_TOKEN", "BAO_TOKEN").set():
 	case variable("VAULT_ROLE_ID").set():
 		parameters := map[string]string{"role_id": os.Getenv("VAULT_ROLE_ID"), "secret_id": os.Getenv("VAULT_SECRET_ID")}
 		login = &VaultLogin{Path: path.Join("auth", cmp.Or(mount, "approle"), "login"), Parameters: parameters, from: "VAULT_ROLE_ID"}
 	case variable("VAULT_JWT").set():
-		login = JWTLogin(mount, "", os.Getenv("VAULT_ROLE"), "")
+		login = JWTLogin(mount, "", os.Getenv("VAULT_ROLE"), os.Getenv("VAULT_JWT"))
 		login.from = "VAULT_JWT"
 	}
 	return login
 }
 
-func (l *VaultLogin) call(ctx context.Context, client *api.Client, at string, sent *secrets) (string, time.Duration, error) {
+func (l *VaultLogin) call(ctx context.Context, client *api.Client, at string, a *attempt) (string, time.Duration, error) {
 	body := map[string]any{}
 	for name, value := range l.Parameters {
 		if body[name] = savedText(value); name != "role" {
-			sent.keep(savedText(value))
+			a.secrets.keep(savedText(value))
 		}
 	}
 	reply, err := client.Logical().WriteWithContext(ctx, at, body)
+	if broken, unanswered := errors.AsType[*url.Error](err); unanswered {
+		return "", 0, &store.SignInError{Cloud: a.cloud, Way: a.way, Cause: broken.Error(), Hint: vaultkv.UnreachableHint}
+	}
 	if err != nil {
 		return "", 0, err
 	}
@@ -120,6 +119,9 @@ func describeVault(err error) (cause string, passing bool) {
 		return err.Error(), false
 	}
 	cause = strings.Join(strings.Fields(strings.Join(refusal.Errors, "; ")), " ")
+	if refusal.RawError { // a proxy's page
+		cause = http.StatusText(refusal.StatusCode)
+	}
 	return fmt.Sprintf("%d %s", refusal.StatusCode, cause), refusal.StatusCode == http.StatusTooManyRequests || refusal.StatusCode > http.StatusNotImplemented && !strings.Contains(cause, "sealed")
 }
 
@@ -136,6 +138,8 @@ func (t *vaultTokens) get(ctx context.Context, rejected string) (string, error) 
 		switch {
 		case err != nil:
 			return "", err
+		case token == "":
+			return "", errors.New("it is blank")
 		case token == rejected:
 			return "", errors.New("the token has expired or been revoked, or is not this Vault's")
 		case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):

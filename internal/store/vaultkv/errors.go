@@ -45,7 +45,7 @@ func (r request) classify(response *api.Response, body []byte) error {
 	case status == http.StatusNotFound:
 		failure.Kind, failure.Hint = errNoRoute, "Check Vault's address, and that the mount is a KV version 2 engine"
 	case status == http.StatusForbidden && strings.Contains(message, "invalid token"):
-		failure.Kind = errBadToken
+		failure.Kind, failure.Hint = errBadToken, "Vault rejects each new token: check the namespace of the login, and the limits that its role puts on tokens"
 	case status == http.StatusForbidden:
 		failure.Kind, failure.Hint = store.ErrDenied, fmt.Sprintf("Allow this token %s on %s, and check that it has not expired", r.needs, r.path)
 		if r.tags {

@@ -21,14 +21,23 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// faultTries bounds the retries of a 500, which Vault also gives for requests that can never succeed.
-const faultTries = 8
+const (
+	// faultTries bounds the retries of a 500, which Vault also gives for requests that can never succeed.
+	faultTries = 8
+	// tokenTries bounds the tokens that a call tries while Vault accepts none, from any call.
+	tokenTries = 6
+)
+
+// UnreachableHint is what to do when Vault gives no answer.
+const UnreachableHint = "Check Vault's address and certificate, and the network"
 
 // Server is a Vault, and the means to sign in to it. Its mounts share one.
 type Server struct {
 	client *api.Client
 	token  TokenSource
 	pacer  store.Pacer
+	// accepted counts the calls whose token was valid.
+	accepted atomic.Int64
 
 	mu      sync.Mutex
 	cluster string
@@ -42,6 +51,7 @@ type TokenSource func(ctx context.Context, rejected string) (string, error)
 func NewServer(client *api.Client, token TokenSource) *Server {
 	client.ClearNamespace()
 	client.ClearToken()
+	client.SetWrappingLookupFunc(func(_, _ string) string { return "" }) // under VAULT_WRAP_TTL, every folder would seem empty
 	client.SetMinRetryWait(50 * time.Millisecond)
 	client.SetMaxRetryWait(200 * time.Millisecond)
 	// The client retries broken connections a few times; send outlasts what the service answers.
@@ -104,7 +114,7 @@ func (s *Store) path(section, name string) string {
 // too, since that may describe a deleted version.
 func (s *Server) send(ctx context.Context, r request, reply any) error {
 	var rejected string
-	faults := 0
+	faults, rejections, accepted := 0, 0, s.accepted.Load()
 	return store.Retry(ctx, func() error {
 		var token string
 		if !r.anonymous {
@@ -116,9 +126,12 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 		return s.pacer.Do(ctx, func() error {
 			response, body, err := s.exchange(ctx, r, token)
 			if err != nil {
-				return &store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: "Check Vault's address and certificate, and the network"}
+				return &store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: UnreachableHint}
 			}
 			failure := r.classify(response, body)
+			if !errors.Is(failure, errBadToken) {
+				s.accepted.Add(1)
+			}
 			if failure == nil || errors.Is(failure, store.ErrNotFound) {
 				if reply != nil && json.Unmarshal(body, reply) != nil && failure == nil {
 					return &store.Error{Call: r.call(), Message: "the reply is not that of a KV version 2 engine", Hint: "Check Vault's address, and the mount"}
@@ -127,8 +140,13 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 			}
 			switch {
 			case errors.Is(failure, errBadToken):
-				rejected = token
-				return store.Temporary(failure)
+				// A token of few uses is rejected because other calls have spent it, and that passes.
+				if now := s.accepted.Load(); now != accepted {
+					rejections, accepted = 0, now
+				}
+				if rejected, rejections = token, rejections+1; rejections < tokenTries {
+					return store.Temporary(failure)
+				}
 			case response.StatusCode == http.StatusInternalServerError:
 				if faults++; faults < faultTries {
 					return store.Temporary(failure)

@@ -56,6 +56,7 @@ func (c *Cloud) startVault(address string) {
 	admin := must(api.NewClient(&api.Config{Address: server}))(c.t)
 	admin.SetToken(testenv.VaultToken)
 	admin.ClearNamespace()
+	admin.SetWrappingLookupFunc(func(_, _ string) string { return "" })
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(server))(c.t))
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // it reports each call that the product gives up
 	c.vault.Store(&realVault{address, admin, proxy})

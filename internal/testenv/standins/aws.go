@@ -80,6 +80,8 @@ func (s *Services) serveAWS(w http.ResponseWriter, r *http.Request, request Requ
 		reply(w, http.StatusBadRequest, fields{"__type": "UnrecognizedClientException", "message": "The security token included in the request is invalid"})
 	case op == "GetParameter":
 		reply(w, http.StatusOK, fields{"Parameter": fields{"Value": caller.who, "Version": 1, "Type": "String"}})
+	case op == "GetSecretValue":
+		reply(w, http.StatusOK, fields{"SecretString": caller.who, "VersionId": "1"})
 	default:
 		return s.serveSSO(w, r, request, body) || s.serveMetadata(w, r)
 	}
