@@ -2,10 +2,8 @@ package lifecycle_test
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,14 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
 )
@@ -32,7 +25,7 @@ type trial struct {
 	t     *testing.T
 	ctx   context.Context
 	other cloud.Outsider
-	note  store.Attr // a free-text setting
+	note  store.Attr // a free-text setting, if the store has one
 	set   lifecycle.Set
 	// restrict leaves only the permissions on trial.
 	restrict func()
@@ -112,10 +105,21 @@ var features = map[string]func(*trial) error{
 	},
 	"Plan": func(r *trial) error {
 		r.restrict()
-		r.spec.Attrs = store.Attrs{r.note: "new"}
+		if r.note != "" {
+			r.spec.Attrs = store.Attrs{r.note: "new"}
+		}
 		newValue(&r.spec)
 		_, err := r.PlanCreate(r.ctx, lifecycle.Spec{IfExists: lifecycle.Adopt, Form: lifecycle.Sensitive, Value: r.spec.Value})
 		return errors.Join(err, r.plan(r.ctx))
+	},
+	"Plan, also after an outside write": func(r *trial) error {
+		unread := r.newcomer("-counted")
+		unread.spec.Form, unread.spec.Counter = lifecycle.Counted, 1
+		r.must(r.converge(unread))
+		r.other.Put(unread.Address.Name, "theirs")
+		r.other.Put(r.Address.Name, "theirs")
+		r.restrict()
+		return errors.Join(r.plan(r.ctx), unread.plan(r.ctx))
 	},
 	"Create": func(r *trial) error {
 		r.restrict()
@@ -218,7 +222,8 @@ var features = map[string]func(*trial) error{
 				return err
 			}
 		}
-		return nil
+		_, _, err := r.Rollback(r.ctx, r.state.Version)
+		return err
 	},
 	"`ls`": func(r *trial) error {
 		r.restrict()
@@ -249,113 +254,118 @@ var features = map[string]func(*trial) error{
 	},
 }
 
-// vaultActions are the data actions of Key Vault's requests. The first that matches counts.
-var vaultActions = [][2]string{
-	{`^GET /(secrets|secrets/[^/]+/versions|deletedsecrets/.*)$`, "readMetadata/action"},
-	{`^GET `, "getSecret/action"},
-	{`^PUT `, "setSecret/action"},
-	{`^PATCH `, "update/action"},
-	{`^DELETE /secrets/`, "delete"},
-	{`^DELETE /deletedsecrets/`, "purge/action"},
-	{`^POST .*/recover$`, "recover/action"},
-}
-
-// allowOnly denies as the services do.
-func allowOnly(allowed []string) cloud.Hook {
-	return func(call cloud.Call, _ func()) *cloud.Reply {
-		for _, action := range vaultActions {
-			if regexp.MustCompile(action[0]).MatchString(call.Op) {
-				if slices.Contains(allowed, action[1]) {
-					return nil
-				}
-				return cloud.VaultError(http.StatusForbidden, "Forbidden", "not authorized") // not the code of a role on its way
-			}
-		}
-		needs := []string{"ssm:" + call.Op}
-		if call.Op == "PutParameter" && strings.Contains(call.Body, `"Tags":[{`) {
-			needs = append(needs, "ssm:AddTagsToResource")
-		}
-		for _, action := range needs {
-			if call.Op != "GetCallerIdentity" && !slices.Contains(allowed, action) {
-				return cloud.AWSError("AccessDeniedException", "not authorized to perform: "+action)
-			}
-		}
-		return nil
-	}
-}
-
-func tryFeature(t *testing.T, c *cloud.Cloud, kind store.Kind, feature string, allowed []string) error {
+// tryFeature runs a feature in a location of its own, with only these permissions.
+func tryFeature(t *testing.T, c *cloud.Cloud, in guarded, feature string, allowed []string) error {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	r := &trial{t: t, ctx: ctx, holder: &holder{}, restrict: func() { c.Intercept(allowOnly(allowed)) }}
-	location := store.Address{Kind: kind}
-	if kind == store.SSM {
-		config := aws.Config{Region: "us-east-1", BaseEndpoint: &c.AWS.Endpoint, Credentials: credentials.NewStaticCredentialsProvider(c.AWS.AccessKeyID, c.AWS.SecretAccessKey, "")}
-		location.Scope, location.Name = config.Region, "/app"+rand.Text()+"/"
-		r.Store, r.Rules, r.other, r.note = ssm.New(config, amazon.NewIdentity(config, "a test key")), ssm.Rules, c.SSM(config.Region), store.Description
-	} else {
-		location.Scope, location.Name = "my-vault.vault.azure.net", strings.ToLower(rand.Text())+"-"
-		vault, err := keyvault.New(location.Scope, keyvault.Options{Credential: c.Credential(), Transport: c.Transport()})
-		r.must(err)
-		r.Store, r.Rules, r.other, r.note = vault, keyvault.Rules, c.Vault("my-vault"), keyvault.ContentType
-	}
-	r.Address = location
+	r := &trial{t: t, ctx: ctx, holder: &holder{}}
+	in(r, c, allowed)
 	r.set = lifecycle.Set{Manager: r.Manager, Timeout: time.Minute}
 	r.Address.Name += "db"
 	r.spec = lifecycle.Spec{IfExists: lifecycle.Fail, OnDrift: lifecycle.Revert, OnDestroy: lifecycle.Auto, Form: lifecycle.Sensitive, Value: store.NewValue("old")}
-	c.Intercept(nil)
 	r.must(r.converge(r.holder))
 	return features[feature](r)
 }
 
-func TestPermissionsPage(t *testing.T) {
-	t.Parallel()
+func permissionsPage(t *testing.T) string {
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs/guides/permissions.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	tables, _, _ := strings.Cut(string(page), "\n## AWS")
-	var rows int
+	return string(page)
+}
+
+// need is one cell of the page: what a feature lists, besides what its section gives.
+type need struct {
+	feature       string
+	given, listed []string
+}
+
+// needsIn returns the cells of the columns with this heading.
+func needsIn(page, heading string) (needs []need) {
+	tables, _, _ := strings.Cut(page, "\n## AWS")
 	var section string
-	ofPlan := map[store.Kind][]string{}
+	var ofPlan []string
+	column := -1
 	for line := range strings.Lines(tables) {
-		if strings.HasPrefix(line, "## ") {
-			section = strings.TrimSpace(line)
-		}
 		cells := strings.Split(strings.Trim(line, "| \r\n"), " | ")
-		if len(cells) != 3 || cells[0] == "Feature" {
-			continue
-		}
-		feature := cells[0]
-		if rows++; features[feature] == nil {
-			t.Fatalf("no test runs %q", feature)
-		}
-		for kind, cell := range map[store.Kind]string{store.SSM: cells[1], store.KeyVault: cells[2]} {
-			var given []string
-			listed := strings.Split(strings.ReplaceAll(cell, "`", ""), ", ")
-			switch {
-			case cell == "-":
-				continue
-			case feature == "Plan":
-				ofPlan[kind] = listed
-			case section == "## Managing":
-				given = ofPlan[kind]
+		switch {
+		case strings.HasPrefix(line, "## "):
+			section = strings.TrimSpace(line)
+		case cells[0] == "Feature":
+			column = slices.Index(cells, heading)
+		case column > 0 && len(cells) > column && cells[column] != "-":
+			n := need{feature: cells[0], listed: strings.Split(strings.ReplaceAll(cells[column], "`", ""), ", ")}
+			if strings.Split(n.feature, ",")[0] == "Plan" {
+				ofPlan = n.listed
+			} else if section == "## Managing" {
+				n.given = ofPlan
 			}
-			t.Run(fmt.Sprint(kind, "/", feature), func(t *testing.T) {
-				t.Parallel()
-				c := cloud.Start(t)
-				if err := tryFeature(t, c, kind, feature, slices.Concat(given, listed)); err != nil {
-					t.Errorf("%v are not enough: %v", listed, err)
-				}
-				for i, action := range listed {
-					if err := tryFeature(t, c, kind, feature, slices.Concat(given, listed[:i], listed[i+1:])); !errors.Is(err, store.ErrDenied) {
-						t.Errorf("%s is not needed: %v", action, err)
-					}
-				}
-			})
+			needs = append(needs, n)
 		}
 	}
-	if rows != len(features) {
-		t.Errorf("the page has %d of the %d features", rows, len(features))
+	return needs
+}
+
+func TestPermissionsPage(t *testing.T) {
+	t.Parallel()
+	page, covered := permissionsPage(t), map[string]bool{}
+	for heading, in := range map[string]guarded{"SSM": inSSM, "Key Vault": inKeyVault, "Secrets Manager": inSecretsManager, "Vault": inVault} {
+		needs := needsIn(page, heading)
+		if len(needs) == 0 {
+			t.Errorf("the page has no column for %s", heading)
+		}
+		for _, n := range needs {
+			if covered[n.feature] = true; features[n.feature] == nil {
+				t.Fatalf("no test runs %q", n.feature)
+			}
+		}
+		t.Run(heading, func(t *testing.T) {
+			t.Parallel()
+			start := cloud.Start
+			if heading == "Vault" { // which is slow to start, and guards by token
+				shared := cloud.Start(t)
+				shared.VaultAddress()
+				start = func(testing.TB) *cloud.Cloud { return shared }
+			}
+			for _, n := range needs {
+				t.Run(n.feature, func(t *testing.T) {
+					t.Parallel()
+					c := start(t)
+					if err := tryFeature(t, c, in, n.feature, slices.Concat(n.given, n.listed)); err != nil {
+						t.Errorf("%v are not enough: %v", n.listed, err)
+					}
+					for i, action := range n.listed {
+						if err := tryFeature(t, c, in, n.feature, slices.Concat(n.given, n.listed[:i], n.listed[i+1:])); !errors.Is(err, store.ErrDenied) {
+							t.Errorf("%s is not needed: %v", action, err)
+						}
+					}
+				})
+			}
+		})
+	}
+	if len(covered) != len(features) {
+		t.Errorf("the page has %d of the %d features", len(covered), len(features))
+	}
+}
+
+func TestVaultPolicyOfThePage(t *testing.T) {
+	t.Parallel()
+	page, c := permissionsPage(t), cloud.Start(t)
+	var policy []string
+	for _, rule := range regexp.MustCompile(`(?m)^path "secret/(\w+)/app/\*" +\{ capabilities = \["(.*)"\] \}$`).FindAllStringSubmatch(page, -1) {
+		for capability := range strings.SplitSeq(rule[2], `", "`) {
+			policy = append(policy, capability+" "+rule[1])
+		}
+	}
+	substitutes := strings.NewReplacer("read metadata", "read data", "patch metadata", "update metadata")
+	for _, n := range needsIn(page, "Vault") {
+		if err := tryFeature(t, c, inVault, n.feature, policy); err != nil {
+			t.Errorf("%s: %v", n.feature, err)
+		}
+		other := strings.Split(substitutes.Replace(strings.Join(slices.Concat(n.given, n.listed), ",")), ",")
+		if err := tryFeature(t, c, inVault, n.feature, other); (err == nil) == (n.feature == "`history`") {
+			t.Errorf("%s with %v: %v", n.feature, other, err)
+		}
 	}
 }
