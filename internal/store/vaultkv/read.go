@@ -72,6 +72,9 @@ func (s *Store) Read(ctx context.Context, query store.Query) (store.Secret, erro
 		return store.Secret{}, err
 	}
 	found, value, err := s.look(ctx, query.Name, number, query.Parts.Has(store.WithValue))
+	if errors.Is(err, store.ErrNotFound) && found.Number == 0 {
+		err = cmp.Or(s.checkEngine(ctx), err)
+	}
 	secret := s.secret(query.Name, found)
 	secret.Value = value
 	return secret, err
@@ -158,6 +161,9 @@ func (s *Store) List(ctx context.Context, prefix string, parts store.Parts) ([]s
 			return nil, err
 		}
 		level = below
+	}
+	if len(secrets) == 0 {
+		return nil, s.checkEngine(ctx)
 	}
 	return secrets, nil
 }

@@ -212,6 +212,14 @@ func TestWrongPlaceIsNotTakenForAMissingSecret(t *testing.T) {
 			t.Errorf("%s: got %v", mount, err)
 		}
 	}
+	old := s.open(store.Mount{Path: "old"}, testenv.VaultToken)
+	_, readErr := old.Read(t.Context(), store.Query{Name: "db", Parts: store.WithValue})
+	_, listErr := old.List(t.Context(), "", 0)
+	for _, err := range []error{readErr, listErr} {
+		if err == nil || !strings.Contains(err.Error(), "KV version 2") {
+			t.Errorf("in a version 1 engine: got %v", err)
+		}
+	}
 	if listed, _ := s.admin.Logical().List("old"); listed != nil {
 		t.Errorf("it wrote %v", listed.Data)
 	}

@@ -75,8 +75,8 @@ func (s *Store) withdraw(ctx context.Context, created store.Secret) error {
 	return nil
 }
 
-// checkEngine keeps a write from another engine, where it would succeed and mean something else. Any token
-// that may use a mount may ask what it is.
+// checkEngine refuses another engine, where every secret would seem to be missing, and a write would succeed
+// and mean something else. Any token that may use a mount may ask what it is.
 func (s *Store) checkEngine(ctx context.Context) error {
 	if s.checked.Load() {
 		return nil
