@@ -68,7 +68,9 @@ func (m Manager) importNotices(ctx context.Context, c change) []Notice {
 	if c.current.Version == "" {
 		return nil
 	}
-	if !c.write {
+	// The plan's diff shows a new value, which may have been meant to be written.
+	shown := (c.spec.Form == Sensitive || c.spec.Form == Insecure) && !c.prior.Value.Equal(c.spec.Value)
+	if !c.write && !shown {
 		if overdue := m.overdue(c); overdue != "" {
 			return []Notice{m.notice("is due for rotation", "Its value stays as it is for now.%s", overdue)}
 		}
@@ -79,6 +81,10 @@ func (m Manager) importNotices(ctx context.Context, c change) []Notice {
 	}
 	if c.spec.Value.Equal(c.current.Value) {
 		return nil
+	}
+	if !c.write {
+		return []Notice{m.notice("was imported or moved, and keeps its value", `The store's value may differ from the configured one, and with on_drift = "keep" `+
+			"this apply does not write it. To have it written, apply without on_drift, or change the value again after this apply.")}
 	}
 	return []Notice{m.notice("was imported or moved, and its value will be replaced", "%s", replacement(c))}
 }
