@@ -36,7 +36,7 @@ func (s *stack) unpack(archive, folder string) (later func()) {
 	return func() { write(true) }
 }
 
-// withIncumbents lets the stack install hashicorp/aws and hashicorp/azurerm.
+// withIncumbents lets the stack install hashicorp/aws, hashicorp/azurerm and hashicorp/vault.
 func (s *stack) withIncumbents() {
 	s.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n  filesystem_mirror { path = %q }\n}\n",
 		filepath.Join(filepath.Dir(build.cliConfig), "plugins"), testenv.Incumbents.Path(s.t)))
@@ -138,13 +138,13 @@ func TestMigrateInSteps(t *testing.T) {
 		w.unpack("testdata/migrate_steps.txtar", ".")
 		w.run("apply", "-var=first=true") // for_each cannot use what is yet to be read
 		w.run("apply")
-		secrets := map[string]cloud.Outsider{"/named": w.other, "/inner": w.other, "/dependent": w.other}
+		secrets := map[string]cloud.Outsider{"/named": w.other, "/inner": w.other, "/dependent": w.other, "read": w.cloud.SecretsManager(region)}
 		before, _ := snapshot(secrets)
 
 		steps := printedSteps.FindString(w.shell("holdfast migrate . --write").omits("not translated").text)
 		w.setenv("TF_CLI_ARGS_apply=-auto-approve")
 		w.shell("terraform init\n"+strings.ReplaceAll(steps, "[KEY]", "[0]")+"terraform apply").
-			says("0 added, 2 changed, 0 destroyed", "0 added, 1 changed, 0 destroyed").omits("will be read during apply", "must be replaced", "Changes to Outputs")
+			says("0 added, 3 changed, 0 destroyed", "0 added, 1 changed, 0 destroyed").omits("will be read during apply", "must be replaced", "Changes to Outputs")
 		after, marks := snapshot(secrets)
 		equal(t, "the store", after, before)
 		equal(t, "marks", marks, len(secrets))
@@ -152,11 +152,95 @@ func TestMigrateInSteps(t *testing.T) {
 	})
 }
 
+// migrate applies a migration that must translate everything, and change nothing in the store but the marks.
+func (w *world) migrate(names ...string) output {
+	w.t.Helper()
+	secrets := map[string]cloud.Outsider{}
+	for _, name := range names {
+		secrets[name] = w.other
+	}
+	before, _ := snapshot(secrets)
+	w.shell("holdfast migrate . --write\nterraform init").omits("not translated", "CANARY")
+	out := w.run("apply").says(fmt.Sprintf("0 added, %d changed, 0 destroyed", len(names))).omits("Changes to Outputs", "CANARY")
+	after, marks := snapshot(secrets)
+	equal(w.t, "the store", after, before)
+	equal(w.t, "marks", marks, len(names)) // a secret that is scheduled for deletion shows none
+	w.settled().omits("Warning")
+	w.shell("holdfast migrate . --write").says("Nothing to change")
+	return out
+}
+
+// keepsItsValue warns of a configured value that a move does not write.
+const keepsItsValue = " was imported or moved, and keeps its value"
+
+func TestMigrateSecretsManager(t *testing.T) {
+	in(t, underBoth(secretsManager), func(t *testing.T, w *world) {
+		w.underDev()
+		later := w.unpack("testdata/migrate_secrets.txtar", ".")
+		w.other.Put("outside", "theirs")
+		w.run("apply")
+		untouched := []string{"ignored", "pinned/0", "frozen"}
+		rotated := append([]string{"plain", "each/a"}, untouched...)
+		for _, name := range rotated {
+			w.other.Put(name, "rotated")
+		}
+
+		later()
+		w.migrate(append(rotated, "each/b", "pinned/1", "inner")...).says("plain?region=" + region + keepsItsValue).omits("inner?region=")
+
+		w.run("apply", "-var=round=2")
+		w.holds("plain", `{"password":"CANARY-2"}`, 3)
+		w.holds("each/a", "CANARY-a-2", 3)
+		w.holds("pinned/1", "CANARY-1", 1)
+		for _, name := range untouched {
+			w.holds(name, "rotated", 2)
+		}
+		w.run("destroy")
+		store := w.cloud.SecretsManager(region)
+		equal(t, "with a window of 0, recoverable", store.Recoverable("plain"), false)
+		equal(t, "with the default window, recoverable", store.Recoverable("ignored"), true)
+	})
+}
+
+func TestMigrateVault(t *testing.T) {
+	in(t, vaultKV, func(t *testing.T, w *world) {
+		store := w.cloud.KV("secret")
+		w.withTools()
+		w.withIncumbents()
+		w.unpack("testdata/migrate_vault.txtar", ".")
+		store.PutFields("outside", map[string]any{"text": "a&b", "number": 1.5, "flag": true, "nothing": nil, "nested": map[string]any{"list": []any{1, "<x>"}}})
+		store.PutFields("strings", map[string]any{"prefix": "CANARY"})
+		w.run("apply")
+		untouched := []string{"ignored", "spaced", "frozen"}
+		rotated := append([]string{"plain", "counted"}, untouched...)
+		for _, name := range rotated {
+			store.Put(name, "rotated")
+		}
+		store.Tag("plain", "foreign", "theirs")
+
+		w.write("terraform.tfvars", `pending = "changed"`)
+		out := w.migrate(append(rotated, "pending")...).says("pending" + keepsItsValue).omits("-> (known after apply)")
+		equal(t, "warnings", strings.Count(out.text, "Warning"), 1)
+
+		w.run("apply", "-var=round=2")
+		w.holds("plain", `{"password":"CANARY-2"}`, 3)
+		w.tagged("plain", map[string]string{"team": "x", "foreign": "theirs"})
+		w.holds("counted", `{"password":"CANARY-2"}`, 3)
+		w.holds("pending", "changed-2", 2)
+		for _, name := range untouched {
+			w.holds(name, "rotated", 2)
+		}
+		w.run("destroy")
+		equal(t, "with delete_all_versions, recoverable", store.Recoverable("plain"), false)
+		equal(t, "without, recoverable", store.Recoverable("ignored"), true)
+	})
+}
+
 // TestMigratedIsValid holds what the migration writes to the providers' real schemas, the sign-in settings
 // included.
 func TestMigratedIsValid(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"signin", "modules"} {
+	for _, name := range []string{"signin", "modules", "secrets", "vault"} {
 		s := newStack(t, testenv.Terraform.Path(t))
 		s.withIncumbents()
 		s.unpack(filepath.Join("..", "migrate", "testdata", name+".txtar"), ".")

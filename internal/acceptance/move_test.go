@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	awsssm "github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
@@ -149,6 +150,52 @@ func TestMoveFromAWS(t *testing.T) {
 		equal(t, "the value under ignore_changes = all", west.Look("/state/west").Value, "live")
 		w.run("destroy")
 		w.lacks("/state/tagged")
+	})
+}
+
+// underBoth is for a test that has a removed block, which each tool implements for itself.
+func underBoth(b backend) backend {
+	b.sampled = false
+	return b
+}
+
+func TestMoveFromSecretsManager(t *testing.T) {
+	in(t, underBoth(secretsManager), func(t *testing.T, w *world) {
+		moto := testenv.StartMoto(t)
+		other := cloud.NewManaged(t, moto, region, "fake", "fake")
+		w.other = other
+		w.setenv("HOLDFAST_DEV=", "AWS_ENDPOINT_URL="+moto, "AWS_ACCESS_KEY_ID=fake", "AWS_SECRET_ACCESS_KEY=fake")
+		w.inherit("aws_secretsmanager.tfstate", "aws")
+		for recorded, input := range map[string]*secretsmanager.CreateSecretInput{
+			"state/secret-yQxvzE": {Name: new("state/secret"), Description: new("a description")},
+			"state/wo-qsZJYJ":     {Name: new("state/wo")},
+		} {
+			input.SecretString = new("rotated CANARY")
+			created, err := other.CreateSecret(t.Context(), input)
+			if err != nil {
+				t.Fatal(err)
+			}
+			w.write("terraform.tfstate", strings.ReplaceAll(w.read("terraform.tfstate"), "arn:aws:secretsmanager:us-east-1:123456789012:secret:"+recorded, *created.ARN))
+		}
+		other.Tag("state/secret", "env", "test")
+		other.Tag("state/secret", "team", "x")
+
+		const from = "aws_secretsmanager_secret"
+		forgotten := func(label string) string {
+			return block("removed", "from = "+from+"_version."+label, block("lifecycle", "destroy = false"))
+		}
+		w.with(w.moved(from+"_version", "s", `name = "state/secret"`)).fails("plan").says("Move the secret, whose destroy would schedule its deletion")
+		w.with(
+			forgotten("s"), forgotten("wo"),
+			w.moved(from, "s", `name = "state/secret"`, `description = "a description"`, "recovery_window_in_days = 7", `tags = { env = "test", team = "x" }`,
+				`value = "configured"`, `on_drift = "keep"`),
+			w.moved(from, "wo", `name = "state/wo"`, `value_wo = "configured"`, "value_wo_version = 1"),
+		)
+		w.moveOver("state/secret", "state/wo").says("state/secret?region=" + region + keepsItsValue)
+		equal(t, "version", w.attribute(w.ref("s"), "version"), other.Look("state/secret").Version)
+		if strings.Contains(w.read("terraform.tfstate"), "CANARY") {
+			t.Error("a value that the configuration never had is in state")
+		}
 	})
 }
 

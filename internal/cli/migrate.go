@@ -15,7 +15,7 @@ func migrateCommand() *cobra.Command {
 	var write bool
 	command := &cobra.Command{
 		Use:   "migrate DIR",
-		Short: "Move a configuration's secrets from hashicorp/aws and hashicorp/azurerm to holdfast",
+		Short: "Move a configuration's secrets from hashicorp/aws, azurerm and vault to holdfast",
 		Long: `Rewrite the root module in DIR, and the local modules that it calls, to use holdfast. It adds moved blocks, so
 the next plan adds and destroys nothing. It reads no state and calls no cloud.
 

@@ -18,7 +18,7 @@ var aws = &cloud{
 		"assume_role_with_web_identity": {fate: copied, nested: settings{}.
 			with(copied, "role_arn session_name web_identity_token_file duration policy policy_arns").
 			with(credential, "web_identity_token")},
-		"endpoints":    {fate: copied, nested: settings{}.with(copied, "ssm sts sso").with(irrelevant, "*")},
+		"endpoints":    {fate: copied, nested: settings{}.with(copied, "ssm secretsmanager sts sso").with(irrelevant, "*")},
 		"default_tags": {fate: defaultTags},
 		"ignore_tags":  {note: "ignore_tags is not carried over: holdfast leaves alone every tag that the configuration does not name, and manages every tag that it does."},
 		"insecure":     {fate: listedIfOn, note: "insecure is not carried over: holdfast always checks certificates. Set custom_ca_bundle."},
@@ -37,11 +37,11 @@ var awsIncumbents = []*incumbent{
 			"name": identifier, "type": {argument: true, read: always},
 			"value": valueForm, "value_wo": writeOnly, "value_wo_version": counter,
 			"insecure_value": {argument: true, value: true, read: whenSet, steady: true},
-			"description":    optional, "allowed_pattern": optional, "key_id": optional, "tier": optional, "data_type": optional,
-			"region": optional, "tags": optional,
+			"description":    optional, "allowed_pattern": optional, "key_id": late(optional), "tier": late(optional), "data_type": late(optional),
+			"region": late(optional), "tags": optional,
 			"overwrite": {argument: true, to: "if_exists", convert: convertOverwrite},
 			"id":        result, "arn": result, "version": result,
-			"tags_all": {read: always, caveat: "tags_all no longer has the tags that others added."},
+			"tags_all": allTags,
 		},
 		differences: []difference{leavesOthersAlone},
 		review:      reviewParameter,
@@ -70,17 +70,11 @@ func convertOverwrite(b block, overwrite *hclsyntax.Attribute) {
 	if !b.sets("overwrite") {
 		return
 	}
-	expr := b.at(overwrite.Expr)
-	switch text, _ := constant(overwrite.Expr); text {
-	case "false":
-		expr.replace(`"error"`)
+	b.choose(overwrite.Expr, "adopt", "error")
+	if text, _ := constant(overwrite.Expr); text == "false" {
 		return
-	case "true":
-		expr.replace(`"adopt"`)
-	default:
-		expr.prepend("coalesce(") // overwrite may be null, and a condition may not
-		expr.append(`, false) ? "adopt" : "error"`)
 	}
+	expr := b.at(overwrite.Expr)
 	expr.note(Differs, `overwrite became if_exists = "adopt". A destroy still deletes a parameter that was moved or created, and leaves one that is adopted from now on. `+
 		`To delete that too, set on_destroy = "delete".`)
 	if b.sets("value_wo_version") {

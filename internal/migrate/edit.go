@@ -3,8 +3,10 @@ package migrate
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -79,6 +81,23 @@ func (f *file) operand(expr hclsyntax.Expression) string {
 	return "(" + text + ")"
 }
 
+func (s site) tokens() hclsyntax.Tokens {
+	tokens, _ := hclsyntax.LexConfig(s.file.src[s.start:s.end], "", hcl.InitialPos)
+	return tokens
+}
+
+// comments returns those in a block, a line each, apart from any within the given sites.
+func (b block) comments(except ...site) (lines string) {
+	whole := b.at(b.Block)
+	for _, token := range whole.tokens() {
+		at := whole.start + token.Range.Start.Byte
+		if token.Type == hclsyntax.TokenComment && !slices.ContainsFunc(except, func(s site) bool { return s.start <= at && at < s.end }) {
+			lines += strings.TrimSpace(string(token.Bytes)) + "\n"
+		}
+	}
+	return lines
+}
+
 func (s site) with(edits []edit, text func(edit) string) []byte {
 	var out []byte
 	for _, e := range edits {
@@ -148,6 +167,49 @@ func (s site) remove() {
 
 func (b block) remove(attribute *hclsyntax.Attribute) { b.at(attribute).remove() }
 
+// choose turns a bool into one of two words.
+func (f *file) choose(expr hclsyntax.Expression, yes, no string) {
+	switch text, _ := constant(expr); text {
+	case "true":
+		f.at(expr).replace(strconv.Quote(yes))
+	case "false":
+		f.at(expr).replace(strconv.Quote(no))
+	default:
+		f.at(expr).prepend("coalesce(") // it may be null, and a condition may not
+		f.at(expr).append(fmt.Sprintf(", false) ? %q : %q", yes, no))
+	}
+}
+
+// rename keeps the equals sign in its column, where there is room.
+func (b block) rename(attribute *hclsyntax.Attribute, name string) {
+	at := b.span(attribute.NameRange)
+	if gap := b.src[at.end:attribute.EqualsRange.Start.Byte]; len(b.Body.Attributes) > 1 && len(gap) > 0 && len(bytes.Trim(gap, " ")) == 0 {
+		at.end += len(gap) - 1
+		name = fmt.Sprintf("%-*s", at.end-at.start, name)
+	}
+	at.replace(name)
+}
+
+// extend puts items at the start of a list argument. If the block has none, it returns the argument to add.
+func (b block) extend(name string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	text := strings.Join(items, ", ")
+	if b.Body.Attributes[name] == nil {
+		return "\n" + name + " = [" + text + "]\n"
+	}
+	switch entries := b.elements(name); {
+	case len(entries) == 0:
+		b.at(b.Body.Attributes[name].Expr).replace("[" + text + "]")
+	case b.at(entries[0]).beginsLine():
+		b.span(b.Body.Attributes[name].Expr.StartRange()).nextLine().replace(b.at(entries[0]).indent() + text + ",\n")
+	default:
+		b.at(entries[0]).prepend(text + ", ")
+	}
+	return ""
+}
+
 // formatted lays out new code, and indents it, apart from the text of its heredocs.
 func formatted(code, indent string) string {
 	laidOut := hclwrite.Format([]byte(code))
@@ -167,13 +229,14 @@ func formatted(code, indent string) string {
 	return out.String()
 }
 
-// follow adds a top-level block after this one.
-func (b block) follow(code, shown string) {
+// follow adds a top-level block after this one. A diff masks the arguments that are named as hidden.
+func (b block) follow(code string, hidden ...string) {
 	after, gap := b.span(b.CloseBraceRange).nextLine(), "\n"
 	if b.src[after.end-1] != '\n' {
 		gap = "\n\n"
 	}
-	after.replaceMasked(gap+formatted(code, ""), gap+formatted(shown, ""))
+	code = gap + formatted(code, "")
+	after.replaceMasked(code, masked(code, hidden))
 }
 
 func (b block) oneLine() bool { return b.src[b.span(b.OpenBraceRange).nextLine().end-1] != '\n' }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -156,27 +155,6 @@ func TestEditsAreNotLost(t *testing.T) {
 	edit("a.tf", parameter) // as version control would restore it
 	migrated(t, dir)
 	contains(t, filesIn(t, dir).String(), "holdfast_ssm_parameter.a.arn", "# edited", "moved {")
-}
-
-func TestAnotherIncumbentNeedsOnlyADescription(t *testing.T) {
-	t.Parallel()
-	vault := &incumbent{
-		cloud: &cloud{provider: "vault", block: "vault", settings: settings{}.with(copied, "address")},
-		mode:  managed, from: "vault_kv_secret_v2", to: "holdfast_vault_kv_secret",
-		fields: map[string]field{"data_json": {to: "value", argument: true, value: true, read: whenSet}},
-	}
-	dir := files{"main.tf": `provider "vault" { address = "http://localhost" }
-resource "vault_kv_secret_v2" "a" {
-  data_json = "{}"
-  lifecycle { ignore_changes = [data_json] }
-}
-resource "vault_kv_secret_v2" "b" { data_json = "{}" }
-locals { b = vault_kv_secret_v2.b.data_json }
-`}.put(t)
-	m, err := plan(dir, append(slices.Clone(incumbents), vault))
-	must(t, err)
-	must(t, m.Write())
-	contains(t, filesIn(t, dir)["main.tf"], "vault {\n    address =", `value = "{}"`, "[value]", `on_drift = "keep"`, "holdfast_vault_kv_secret.b.value")
 }
 
 func BenchmarkPlan(b *testing.B) {

@@ -84,6 +84,17 @@ func (n node) needs() []node {
 	return nil
 }
 
+// walk visits each node that these lead to, once, and goes on from those for which visit returns true.
+func walk(from []node, visit func(node) bool) {
+	for seen := map[node]bool{}; len(from) > 0; from = from[1:] {
+		if n := from[0]; !seen[n] {
+			if seen[n] = true; visit(n) {
+				from = append(from, n.needs()...)
+			}
+		}
+	}
+}
+
 // indexNeeds records what a top-level block refers to.
 func (m *module) indexNeeds(b block) {
 	add := func(name string, needs ...string) { m.needs[name] = append(m.needs[name], needs...) }

@@ -15,16 +15,17 @@ var leadingName = regexp.MustCompile(`^[^.\[]*`)
 // ignoredField returns the field that an entry of ignore_changes names, or names a part of.
 func ignoredField(entry hclsyntax.Expression) string { return leadingName.FindString(dotted(entry)) }
 
+func (b block) ignoresAll() bool {
+	return slices.ContainsFunc(b.childrenOfType("lifecycle"), func(lifecycle block) bool {
+		list := lifecycle.Body.Attributes["ignore_changes"]
+		return list != nil && hcl.ExprAsKeyword(list.Expr) == "all"
+	})
+}
+
 func (b block) ignores(name string) bool {
-	for _, lifecycle := range b.childrenOfType("lifecycle") {
-		if list := lifecycle.Body.Attributes["ignore_changes"]; list != nil && hcl.ExprAsKeyword(list.Expr) == "all" {
-			return true
-		}
-		if slices.ContainsFunc(lifecycle.elements("ignore_changes"), func(entry hclsyntax.Expression) bool { return ignoredField(entry) == name }) {
-			return true
-		}
-	}
-	return false
+	return b.ignoresAll() || slices.ContainsFunc(b.childrenOfType("lifecycle"), func(lifecycle block) bool {
+		return slices.ContainsFunc(lifecycle.elements("ignore_changes"), func(entry hclsyntax.Expression) bool { return ignoredField(entry) == name })
+	})
 }
 
 // valueForms returns the forms of the value that the block sets, by whether it ignores them.
@@ -101,7 +102,11 @@ func (b block) inUse(form, other string) (condition string, copied bool) {
 
 // translateLifecycle keeps the effect of ignore_changes.
 func (s *subject) translateLifecycle(b block) {
-	s.keepIgnoredValue(b)
+	if s.incumbent.neverReverts {
+		b.add(`on_drift = "keep"` + "\n")
+	} else {
+		s.keepIgnoredValue(b)
+	}
 	for _, lifecycle := range b.childrenOfType("lifecycle") {
 		s.translateIgnored(lifecycle)
 		for _, trigger := range lifecycle.childrenOfType("action_trigger") {

@@ -10,7 +10,7 @@ import (
 
 // incumbents are the types that can be migrated. Where a module uses several clouds, the first in this
 // order gets holdfast's default configuration.
-var incumbents = slices.Concat(awsIncumbents, azureIncumbents)
+var incumbents = slices.Concat(awsIncumbents, secretsManagerIncumbents, azureIncumbents, vaultIncumbents)
 
 // mode is the keyword that begins a block.
 type mode string
@@ -32,6 +32,17 @@ type incumbent struct {
 	fields map[string]field
 	// differences are listed for each block that is translated.
 	differences []difference
+	// stays, if set, is why no block of the type is translated.
+	stays string
+
+	// absorbed says that it becomes part of another resource, so its own state is forgotten.
+	absorbed bool
+	// neverReverts says that it left outside writes alone.
+	neverReverts bool
+	// unversioned says that no change to it wrote a version.
+	unversioned bool
+	// ownImports says that holdfast does not take its import IDs.
+	ownImports bool
 
 	// review, if set, looks for what fields cannot express. It may hold the subject back.
 	review func(*subject, block)
@@ -51,12 +62,26 @@ type field struct {
 	value, counts bool
 
 	read readability
+	// before and after, if set, go around a read.
+	before, after string
+	// late attributes are null from the move until the first update.
+	late bool
 	// caveat is listed for a read, unless the block sets the field to a constant.
 	caveat string
 	// blankBeside is the argument in whose presence the incumbent gives "" or 0 for this, and holdfast null.
 	blankBeside string
 	// steady attributes keep their value through the plan of a move, so replace_triggered_by may name them.
 	steady bool
+}
+
+func renamed(f field, to string) field {
+	f.to = to
+	return f
+}
+
+func late(f field) field {
+	f.late = true
+	return f
 }
 
 // readability says when a reference to a field gives what it gave before.
@@ -90,6 +115,8 @@ type settings map[string]setting
 type setting struct {
 	fate   fate
 	nested settings
+	// evenEmpty says that a block means something without any settings.
+	evenEmpty bool
 	// note is what to list, where more can be said than that there is no counterpart.
 	note string
 }
@@ -101,6 +128,7 @@ const (
 	listed      fate = iota
 	listedIfOn       // holdfast behaves as if it were false
 	listedIfOff      // holdfast behaves as if it were true
+	essential        // without it holdfast would sign in some other way, so the secrets stay
 	irrelevant
 	copied
 	credential // copied, and masked in a diff
@@ -132,6 +160,9 @@ var (
 	writeOnly  = field{argument: true, value: true}
 	counter    = field{argument: true, value: true, counts: true, read: whenSet, steady: true}
 	optional   = field{argument: true, read: whenSet, caveat: "Where the argument is null, so is this attribute. The old provider filled it in."}
+	allTags    = field{read: always, caveat: "tags_all no longer has the tags that others added."}
 
+	keepsOutsideWrites = difference{text: `on_drift = "keep" was added, so that a value that was rotated or set outside stays. The move itself writes no value, ` +
+		"so apply any pending change to one first. To have outside writes reverted, remove on_drift after the move."}
 	leavesOthersAlone = difference{text: "Tags and settings that the configuration does not name are now left alone, where the old provider removed them."}
 )

@@ -39,10 +39,11 @@ func masked(code string, hidden []string) string {
 	}
 	f := &file{src: []byte(code)}
 	parsed, _ := hclsyntax.ParseConfig(f.src, "", hcl.InitialPos)
-	for name, attribute := range parsed.Body.(*hclsyntax.Body).Attributes {
-		if slices.Contains(hidden, name) {
+	_ = hclsyntax.VisitAll(parsed.Body.(*hclsyntax.Body), func(n hclsyntax.Node) hcl.Diagnostics {
+		if attribute, is := n.(*hclsyntax.Attribute); is && slices.Contains(hidden, attribute.Name) {
 			f.hide(attribute.Expr)
 		}
-	}
+		return nil
+	})
 	return string(f.blanked().src)
 }

@@ -1,4 +1,4 @@
-// Package migrate rewrites a configuration for hashicorp/aws or hashicorp/azurerm to use holdfast.
+// Package migrate rewrites a configuration for hashicorp/aws, hashicorp/azurerm or hashicorp/vault to use holdfast.
 //
 // It parses with hclsyntax and edits ranges of bytes, so a line that it has no reason to change stays as
 // it is. What it cannot translate exactly it leaves whole, and lists.
@@ -54,16 +54,25 @@ const (
 )
 
 // Plan reads the module in dir and the local modules that it calls. It writes nothing.
-func Plan(dir string) (*Migration, error) { return plan(dir, incumbents) }
+func Plan(dir string) (*Migration, error) {
+	migration, err := plan(dir, false)
+	if err != nil || len(migration.Targets) == 0 {
+		return migration, err
+	}
+	return plan(dir, true)
+}
 
-func plan(dir string, known []*incumbent) (*Migration, error) {
-	t, err := load(dir, known)
+func plan(dir string, inSteps bool) (*Migration, error) {
+	t, err := load(dir, incumbents)
 	if err != nil {
 		return nil, err
 	}
+	t.inSteps = inSteps
 	// A reference anywhere can hold a subject back, and sign-in settings are copied with their references
 	// rewritten. So each step finishes in every module before the next begins.
-	for _, step := range []func(*module){(*module).findReferences, (*module).review, (*module).redirect, (*module).translate, (*module).wire} {
+	for _, step := range []func(*module){
+		(*module).pair, (*module).join, (*module).findReferences, (*module).review, (*module).redirect, (*module).translate, (*module).wire,
+	} {
 		for _, m := range t.modules {
 			step(m)
 		}

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -111,13 +112,17 @@ func (m *module) indexBlock(b block) {
 	}
 }
 
-// declare returns the subject at an address, or nil if its type is no incumbent.
+// declare returns the subject at an address, or nil if its type cannot be translated.
 func (m *module) declare(a address, at site) *subject {
 	if strings.HasPrefix(a.kind, holdfastTypes) {
 		m.claimed[a] = at
 	}
 	i := slices.IndexFunc(m.tree.known, func(k *incumbent) bool { return k.mode == a.mode && k.from == a.kind })
-	if i >= 0 && m.subjects[a] == nil {
+	switch {
+	case i < 0 || m.subjects[a] != nil:
+	case m.tree.known[i].stays != "":
+		at.note(Untranslated, fmt.Sprintf("%s stays: %s.", a, m.tree.known[i].stays))
+	default:
 		m.subjects[a] = &subject{address: a, incumbent: m.tree.known[i], module: m}
 		m.ordered = append(m.ordered, m.subjects[a])
 	}

@@ -32,8 +32,8 @@ func (m *module) findInTopLevel(b block) {
 	}
 }
 
-// resolve finds the subject of an address that may lead through modules, and the step that names its type.
-func (m *module) resolve(steps hcl.Traversal) (*subject, hcl.Traverser) {
+// resolve finds the subject of an address that may lead through modules, and the steps from its type on.
+func (m *module) resolve(steps hcl.Traversal) (*subject, hcl.Traversal) {
 	for len(steps) > 2 && stepName(steps[0]) == "module" {
 		c := m.called[stepName(steps[1])]
 		if c == nil || c.child == nil {
@@ -43,13 +43,20 @@ func (m *module) resolve(steps hcl.Traversal) (*subject, hcl.Traverser) {
 	}
 	a, position := addressIn(steps)
 	if s := m.subjects[a]; s != nil {
-		return s, steps[position]
+		return s, steps[position:]
 	}
 	return nil, nil
 }
 
-// mention records a place that names the subject's type.
-func (s *subject) mention(at site) { s.ifTranslated(func() { at.replace(s.incumbent.to) }) }
+// mention records a place that names the subject, in steps that begin with its type.
+func (s *subject) mention(f *file, steps hcl.Traversal) {
+	s.ifTranslated(func() {
+		f.nameOf(steps[0]).replace(s.incumbent.to)
+		if name := s.target().name; name != s.name {
+			f.nameOf(steps[1]).replace(name)
+		}
+	})
+}
 
 // block traces a block's expressions, given the variables around it.
 func (t *tracer) block(b block, outer *scope) {
@@ -90,8 +97,8 @@ func (t *tracer) block(b block, outer *scope) {
 
 func (t *tracer) dependencies(b block, list *hclsyntax.Attribute) {
 	for _, entry := range b.elements(list.Name) {
-		if s, step := t.module.resolve(b.dependency(entry)); s != nil {
-			s.mention(b.nameOf(step))
+		if s, named := t.module.resolve(b.dependency(entry)); s != nil {
+			s.mention(b.file, named)
 		}
 	}
 }
@@ -100,11 +107,11 @@ func (t *tracer) dependencies(b block, list *hclsyntax.Attribute) {
 // that must replace nothing.
 func (t *tracer) trigger(entry hclsyntax.Expression) {
 	at, steps := t.file.at(entry), namesIn(entry)
-	s, step := t.module.resolve(steps)
+	s, named := t.module.resolve(steps)
 	if s == nil {
 		return
 	}
-	s.mention(t.file.nameOf(step))
+	s.mention(t.file, named)
 	before := len(s.reads)
 	whole := (&tracer{module: t.module, file: t.file, readsOnly: true}).trace(entry, nil)
 	switch {
@@ -112,6 +119,8 @@ func (t *tracer) trigger(entry hclsyntax.Expression) {
 		if attribute := s.reads[before].attribute; !s.incumbent.fields[attribute].steady {
 			s.hold(at, fmt.Sprintf("the move may change %s in state, which would replace this resource. Name its version instead", attribute))
 		}
+	case s.incumbent.unversioned:
+		s.hold(at, "marking its holder, or a new value, would replace this resource. Name its arn instead")
 	case len(whole) > 0 && !whole[0].many:
 		s.ifTranslated(func() { at.append(".version") })
 		s.differs(at, "This trigger now names the secret's version, so that marking its holder replaces nothing. Nor does a change that writes no version, as to tags.")
@@ -122,16 +131,16 @@ func (t *tracer) trigger(entry hclsyntax.Expression) {
 
 // target handles the address in an import block, or in a test's override.
 func (t *tracer) target(b block, expr hclsyntax.Expression) {
-	s, step := t.module.resolve(namesIn(expr))
+	s, named := t.module.resolve(namesIn(expr))
 	if s == nil {
 		return
 	}
-	s.mention(b.nameOf(step))
+	s.mention(b.file, named)
 	if b.Type != "import" {
 		return
 	}
 	id, _ := b.constant("id")
-	if b.sets("identity") || strings.Contains(id, "@") || b.sets("provider") && s.module != t.module {
+	if s.incumbent.ownImports || b.sets("identity") || strings.Contains(id, "@") || b.sets("provider") && s.module != t.module {
 		s.hold(b.header(), "this import is in a form that only the old provider takes. Apply it, and remove the block")
 	} else if b.sets("provider") {
 		s.ifTranslated(func() { t.module.imports = append(t.module.imports, b) })

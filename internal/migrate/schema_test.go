@@ -49,12 +49,15 @@ func TestDescriptionsFitTheProvider(t *testing.T) {
 	byMode := map[mode]map[string]*tfprotov6.Schema{managed: schemas.ResourceSchemas, data: schemas.DataSourceSchemas, ephemeral: schemas.EphemeralResourceSchemas}
 	for _, k := range incumbents {
 		checkSettings(t, k.cloud.settings, schemas.Provider.Block, k.cloud.block)
+		if k.stays != "" {
+			continue
+		}
 		schema := byMode[k.mode][k.to].Block
 		for name, f := range k.fields {
 			name = cmp.Or(f.to, name)
 			switch attribute := attributeIn(schema, name); {
 			case f.convert != nil && f.to == "", blockIn(schema, name) != nil:
-			case attribute == nil, f.argument && !attribute.Optional && !attribute.Required:
+			case attribute == nil, f.argument && (f.value || !k.absorbed) && !attribute.Optional && !attribute.Required:
 				t.Errorf("%s %s does not take %s", k.mode, k.to, name)
 			}
 		}

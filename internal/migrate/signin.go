@@ -9,21 +9,18 @@ import (
 
 // copyProvider follows an old provider's block with one for holdfast that signs in the same way.
 func (m *module) copyProvider(old block, c *cloud, alias string) {
-	render := func(masked bool) string {
-		var head string
-		if alias != "" {
-			head = fmt.Sprintf("alias = %q\n", alias)
-		}
-		head += old.assignment("for_each")
-		if tags := defaultTagsOf(old, c.settings); tags != "" {
-			head += "default_tags = " + tags + "\n"
-		}
-		if head != "" {
-			head += "\n"
-		}
-		return fmt.Sprintf("provider %q {\n%s%s}\n", m.holdfastName, head, braced(c.block, copySettings(old, c.settings, masked)))
+	var head string
+	if alias != "" {
+		head = fmt.Sprintf("alias = %q\n", alias)
 	}
-	old.follow(render(false), render(true))
+	head += old.assignment("for_each")
+	if tags := defaultTagsOf(old, c.settings); tags != "" {
+		head += "default_tags = " + tags + "\n"
+	}
+	if head != "" {
+		head += "\n"
+	}
+	old.follow(fmt.Sprintf("provider %q {\n%s%s}\n", m.holdfastName, head, braced(c.block, copySettings(old, c.settings))), c.settings.credentials()...)
 	listSettings(old, c.settings.with(irrelevant, "alias version for_each"))
 }
 
@@ -42,20 +39,26 @@ func (b block) assignment(name string) string {
 	return b.argument(name).text() + "\n"
 }
 
-func copySettings(b block, known settings, masked bool) string {
+func (s settings) credentials() (names []string) {
+	for name, one := range s {
+		if names = append(names, one.nested.credentials()...); one.fate == credential {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func copySettings(b block, known settings) string {
 	var out string
 	for _, attribute := range b.attributes() {
-		switch f := known.of(attribute.Name).fate; {
-		case f == credential && masked && !isReference(attribute.Expr):
-			out += attribute.Name + " =" + strings.Repeat(" (sensitive)\n", 1+strings.Count(b.at(attribute).text(), "\n"))
-		case f == credential || f == copied:
+		if f := known.of(attribute.Name).fate; f == credential || f == copied {
 			out += b.assignment(attribute.Name)
 		}
 	}
 	for _, child := range b.children() {
 		s := known.of(child.kind())
-		body := copySettings(child.content(), s.nested, masked)
-		if s.fate != copied || body == "" {
+		body := copySettings(child.content(), s.nested)
+		if s.fate != copied || body == "" && !s.evenEmpty {
 			continue
 		}
 		if out != "" {
@@ -81,7 +84,7 @@ func listSettings(b block, known settings) {
 		}
 	}
 	for _, child := range b.children() {
-		if s := known.of(child.kind()); s.fate == listed {
+		if s := known.of(child.kind()); s.fate == listed || s.fate == essential {
 			list(child.kind(), child.header())
 		} else if s.nested != nil {
 			listSettings(child.content(), s.nested)

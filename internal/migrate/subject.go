@@ -15,6 +15,10 @@ type subject struct {
 	module    *module
 	blocks    []block // two, where a .tofu file stands in for a .tf file
 	repeated  bool    // it has count or for_each
+	// partner is a secret's one version, or that version's secret.
+	partner *subject
+	// versions are all that may belong to a secret.
+	versions []*subject
 
 	reads []read
 	// pending are the edits and notes elsewhere that go with its translation.
@@ -32,6 +36,10 @@ type subject struct {
 type read struct {
 	attribute string
 	at        site
+	// start is the first byte of the expression. It has no file in a splat.
+	start site
+	// step is the attribute with its dot or brackets.
+	step site
 	// shared says that the same reference may read something else too, so it cannot be edited.
 	shared bool
 }
@@ -51,7 +59,12 @@ var (
 	metaBlocks    = []string{"lifecycle", "provisioner", "connection"}
 )
 
-func (s *subject) target() address { return address{s.mode, s.incumbent.to, s.name} }
+func (s *subject) target() address {
+	if s.incumbent.absorbed && s.partner != nil {
+		return s.partner.target()
+	}
+	return address{s.mode, s.incumbent.to, s.name}
+}
 
 // moves reports whether this run translates the subject's block.
 func (s *subject) moves() bool { return !s.held && !s.done }
@@ -114,7 +127,7 @@ func (s *subject) reviewBlock(b block) {
 	if name := providerOf(b).name; m.cloudNamed(name) != k.cloud {
 		s.hold(b.header(), fmt.Sprintf("its provider, %s, is not hashicorp/%s", name, k.cloud.provider))
 	}
-	if _, taken := m.claimed[s.target()]; taken {
+	if _, taken := m.claimed[s.target()]; taken && !k.absorbed {
 		s.hold(b.header(), fmt.Sprintf("the address %s is in use. Rename one of them, with a moved block", s.target()))
 	}
 	for name, attribute := range b.Body.Attributes {
@@ -146,6 +159,10 @@ func (s *subject) reviewReads(b block) {
 		case f.blankBeside != "" && b.sets(f.blankBeside):
 			s.hold(r.at, fmt.Sprintf(`this reads %s, which is null in holdfast while %s is in use, where the old provider gave "" or 0. `+
 				"Refer to what it is set from", r.attribute, f.blankBeside))
+		case f.late && s.module.tree.inSteps && !s.done:
+			s.hold(r.at, fmt.Sprintf("this reads %s, which would be null during the refresh-only apply that the data sources call for. Refer to what it is set from", r.attribute))
+		case f.before != "" && r.start.file == nil:
+			s.hold(r.at, fmt.Sprintf("this reads %s in a splat, and holdfast gives it in another form. Use a for expression", r.attribute))
 		case r.shared && f.to != "":
 			s.hold(r.at, fmt.Sprintf("this reads %s, which holdfast calls %s, from one of several objects. Read it from each", r.attribute, f.to))
 		case f.caveat != "" && !fixed:
@@ -164,13 +181,22 @@ func (m *module) redirect() {
 			do()
 		}
 		for _, r := range s.reads {
-			if to := s.incumbent.fields[r.attribute].to; to != "" {
-				r.at.replace(to)
-			}
+			r.redirect(s.incumbent.fields[r.attribute])
 		}
 	}
 	for _, f := range m.files {
 		f.redirections = slices.Clone(inOrder(f.edits))
+	}
+}
+
+func (r read) redirect(f field) {
+	switch {
+	case f.before != "":
+		// Its first byte is replaced, so that what is later put before the expression comes first.
+		r.start.replace(f.before + string(r.start.file.src[r.start.start:r.start.end]))
+		r.step.replace("." + f.to + f.after)
+	case f.to != "":
+		r.at.replace(f.to)
 	}
 }
 
@@ -191,6 +217,14 @@ func (m *module) translate() {
 
 func (s *subject) translateBlock(b block) {
 	k := s.incumbent
+	if s.mode == managed {
+		s.module.moved[s.String()] = s.target().String()
+	}
+	if k.absorbed {
+		removed := fmt.Sprintf("removed {\nfrom = %s\n\nlifecycle {\ndestroy = false\n}\n}", s)
+		b.at(b.Block).replace(formatted(removed, ""))
+		return
+	}
 	b.span(b.LabelRanges[0]).replace(fmt.Sprintf("%q", k.to))
 	for _, attribute := range b.attributes() {
 		s.translateArgument(b, attribute)
@@ -202,9 +236,7 @@ func (s *subject) translateBlock(b block) {
 	}
 	if s.mode == managed {
 		s.translateLifecycle(b)
-		moved := fmt.Sprintf("moved {\nfrom = %s\nto = %s\n}\n", s, s.target())
-		b.follow(moved, moved)
-		s.module.moved[s.String()] = s.target().String()
+		b.follow(fmt.Sprintf("moved {\nfrom = %s\nto = %s\n}\n", s, s.target()))
 	}
 }
 
@@ -214,7 +246,7 @@ func (s *subject) translateArgument(b block, attribute *hclsyntax.Attribute) {
 		b.hide(attribute.Expr)
 	}
 	if f.to != "" {
-		b.span(attribute.NameRange).replace(f.to)
+		b.rename(attribute, f.to)
 	}
 	if f.convert != nil {
 		f.convert(b, attribute)

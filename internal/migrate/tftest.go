@@ -74,8 +74,7 @@ func (m *module) copyMock(old block, alias string) {
 	if alias != "" {
 		body = fmt.Sprintf("alias = %q\n", alias)
 	}
-	mock := braced(fmt.Sprintf("mock_provider %q", m.holdfastName), body+old.assignment("override_during"))
-	old.follow(mock, mock)
+	old.follow(braced(fmt.Sprintf("mock_provider %q", m.holdfastName), body+old.assignment("override_during")))
 	if len(old.Body.Blocks) > 0 || old.sets("source") {
 		old.header().note(Untranslated, "This mock's values are not copied. Move any that are for secrets to holdfast's mock.")
 	}

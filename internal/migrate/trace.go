@@ -86,7 +86,7 @@ func (t *tracer) trace(expr hclsyntax.Expression, vars *scope) []object {
 	case *hclsyntax.AnonSymbolExpr:
 		return vars.find("", expr).holds
 	case *hclsyntax.RelativeTraversalExpr:
-		return t.traverse(t.trace(expr.Source, vars), expr.Traversal)
+		return t.traverse(t.trace(expr.Source, vars), expr.Source, expr.Traversal)
 	case *hclsyntax.ParenthesesExpr:
 		return t.trace(expr.Expression, vars)
 	case *hclsyntax.TemplateWrapExpr:
@@ -198,18 +198,18 @@ func (t *tracer) reference(expr *hclsyntax.ScopeTraversalExpr, vars *scope) []ob
 		holds := seenAt(variable.holds, at)
 		switch {
 		case !variable.iterator:
-			return t.traverse(holds, steps[1:])
+			return t.traverse(holds, expr, steps[1:])
 		case len(steps) == 1:
 			t.escape(holds)
 		case stepName(steps[1]) == "value":
-			return t.traverse(holds, steps[2:])
+			return t.traverse(holds, expr, steps[2:])
 		}
 		return nil
 	}
 
 	a, position := addressIn(steps)
 	if a.kind == "local" {
-		return t.traverse(seenAt(t.module.local(a.name), at), steps[position+2:])
+		return t.traverse(seenAt(t.module.local(a.name), at), expr, steps[position+2:])
 	}
 	s := t.module.subjects[a]
 	if s == nil {
@@ -219,9 +219,9 @@ func (t *tracer) reference(expr *hclsyntax.ScopeTraversalExpr, vars *scope) []ob
 		s.hold(at, "a variable here is named "+s.incumbent.to+". Rename that")
 	}
 	if !t.readsOnly {
-		s.mention(t.file.nameOf(steps[position]))
+		s.mention(t.file, steps[position:])
 	}
-	return t.traverse([]object{{subject: s, many: s.repeated, at: at}}, steps[position+2:])
+	return t.traverse([]object{{subject: s, many: s.repeated, at: at}}, expr, steps[position+2:])
 }
 
 func seenAt(objects []object, at site) []object {
@@ -232,8 +232,9 @@ func seenAt(objects []object, at site) []object {
 	return objects
 }
 
-// traverse takes the steps from each object: to an instance, and then to an attribute.
-func (t *tracer) traverse(objects []object, steps hcl.Traversal) []object {
+// traverse takes the steps from each object: to an instance, and then to an attribute. They follow the
+// start of an expression.
+func (t *tracer) traverse(objects []object, from hclsyntax.Expression, steps hcl.Traversal) []object {
 	var whole []object
 	for _, o := range objects {
 		rest := steps
@@ -242,11 +243,29 @@ func (t *tracer) traverse(objects []object, steps hcl.Traversal) []object {
 		}
 		if len(rest) == 0 {
 			whole = append(whole, o)
-		} else {
-			o.subject.reads = append(o.subject.reads, read{attribute: stepName(rest[0]), at: t.file.nameOf(rest[0]), shared: o.shared})
+			continue
 		}
+		r := read{attribute: stepName(rest[0]), at: t.file.nameOf(rest[0]), step: t.file.span(rest[0].SourceRange()), shared: o.shared}
+		if !inSplat(from) {
+			r.start = t.file.at(from)
+			r.start.end = r.start.start + 1
+		}
+		o.subject.reads = append(o.subject.reads, r)
 	}
 	return whole
+}
+
+// inSplat reports whether an expression is the part of a splat that follows the star.
+func inSplat(expr hclsyntax.Expression) bool {
+	switch expr := expr.(type) {
+	case *hclsyntax.RelativeTraversalExpr:
+		return inSplat(expr.Source)
+	case *hclsyntax.IndexExpr:
+		return inSplat(expr.Collection)
+	case *hclsyntax.AnonSymbolExpr:
+		return true
+	}
+	return false
 }
 
 func (t *tracer) call(call *hclsyntax.FunctionCallExpr, vars *scope) []object {

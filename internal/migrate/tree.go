@@ -17,6 +17,8 @@ type tree struct {
 	journal   *journal
 	size      int64
 	instances int
+	// inSteps says that the move begins with a refresh-only apply.
+	inSteps bool
 
 	modules []*module // each comes after those that it calls
 	byDir   map[string]*module

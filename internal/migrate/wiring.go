@@ -75,6 +75,11 @@ func (m *module) indexProvider(b block) {
 	case c != nil && b.role == override:
 		m.obstruct("an override file changes its provider, at "+b.header().String(), c)
 	case c != nil:
+		for _, child := range b.children() {
+			if c.settings.of(child.kind()).fate == essential {
+				m.obstruct(fmt.Sprintf("holdfast cannot sign in with the %s at %s", child.kind(), child.header()), c)
+			}
+		}
 		m.providers[configuration{c, alias}] = append(m.providers[configuration{c, alias}], b)
 	}
 }
@@ -173,7 +178,7 @@ func (m *module) wire() {
 	var users []block
 	var needs []configuration
 	for _, s := range m.ordered {
-		if s.moves() {
+		if s.moves() && !s.incumbent.absorbed {
 			users = append(users, s.blocks...)
 		}
 	}

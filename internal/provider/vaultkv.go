@@ -72,9 +72,10 @@ func mountArguments(scope string) object {
 	return object{"mount": types.StringValue(mount.Path), "namespace": stringOrNull(mount.Namespace)}
 }
 
-// vaultKVSecret's state has everyone's custom metadata, so none of it is taken over.
+// vaultKVSecret's state has everyone's custom metadata, so none of it is taken over. It left outside writes
+// alone, so the first refresh must not take one for the configured value either.
 var vaultKVSecret = predecessor{provider: "vault", resource: "vault_kv_secret_v2", read: func(old object) (inheritance, error) {
-	args := old.only("mount", "name", "namespace")
+	args := old.only("mount", "name", "namespace").with(object{"on_drift": types.StringValue(string(lifecycle.KeepTheirs))})
 	if !args.set("mount") || !args.set("name") {
 		return inheritance{}, errors.New("its state has no mount or name\nRun `apply -refresh-only` with the old configuration first")
 	}
