@@ -13,10 +13,10 @@ import (
 
 // difference is a key that two locations do not have alike.
 type difference struct {
-	Key    string  `json:"key"`
-	Status status  `json:"status"`
-	First  *string `json:"first,omitempty"`
-	Second *string `json:"second,omitempty"`
+	Key    string `json:"key"`
+	Status status `json:"status"`
+	First  *shown `json:"first,omitempty"`
+	Second *shown `json:"second,omitempty"`
 }
 
 type status string

@@ -20,7 +20,7 @@ type entry struct {
 	Author   string      `json:"author,omitempty"`
 	Labels   []string    `json:"labels,omitempty"`
 	Settings store.Attrs `json:"settings"`
-	Value    *string     `json:"value,omitempty"`
+	Value    *shown      `json:"value,omitempty"`
 }
 
 // entryOf leaves out the settings that are as they would be by default.

@@ -17,17 +17,21 @@ import (
 type metadataFlags struct{ settings, tags []string }
 
 func (f *metadataFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.settings, "set", nil, "set `NAME=VALUE`, named as in the store's resource, such as type=String; may be repeated")
+	cmd.Flags().StringArrayVar(&f.settings, "set", nil, "set `NAME=VALUE`, such as type=String, description or key_id; may be repeated")
 	cmd.Flags().StringArrayVar(&f.tags, "tag", nil, "set the tag `KEY=VALUE`; may be repeated")
 }
 
 func (f *metadataFlags) parse(rules *store.Rules) (store.Metadata, error) {
 	named := store.Metadata{Attrs: store.Attrs{}, Tags: store.Tags{}}
+	kept := slices.DeleteFunc(slices.Sorted(maps.Keys(rules.Fields)), func(attr store.Attr) bool { return rules.Fields[attr].ForDelete })
 	for _, pair := range f.settings {
 		name, text, paired := strings.Cut(pair, "=")
-		field, known := rules.Fields[store.Attr(name)]
-		if !known || !paired {
-			return named, fmt.Errorf("--set needs NAME=VALUE, where NAME is one of %q", slices.Sorted(maps.Keys(rules.Fields)))
+		field := rules.Fields[store.Attr(name)]
+		switch {
+		case len(kept) == 0:
+			return named, errors.New("a secret in this store has no settings\nUse --tag in place of --set")
+		case !paired || !slices.Contains(kept, store.Attr(name)):
+			return named, fmt.Errorf("--set needs NAME=VALUE, where NAME is one of %q", kept)
 		}
 		// An empty value clears a setting that can be cleared.
 		if _, err := field.Parse(text); err != nil && (text != "" || field.Permanent) {

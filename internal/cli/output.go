@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -99,18 +100,29 @@ func (l *listing[Item]) print(s *session, items []Item, header []string, row fun
 	return rows.print(s.OutOrStdout())
 }
 
-// revealed is a value that the user has asked to see, or nil.
-func revealed(value store.Value, asked bool) *string {
+// shown is a value that the user has asked to see.
+type shown string
+
+// MarshalJSON gives bytes that are not UTF-8, which a JSON string would damage, as {"base64": ...}.
+func (v shown) MarshalJSON() ([]byte, error) {
+	if utf8.ValidString(string(v)) {
+		return json.Marshal(string(v))
+	}
+	return json.Marshal(map[string][]byte{"base64": []byte(v)})
+}
+
+// revealed is nil unless the user has asked.
+func revealed(value store.Value, asked bool) *shown {
 	if !asked || !value.Present() {
 		return nil
 	}
-	return new(value.Reveal())
+	return new(shown(value.Reveal()))
 }
 
 // valueCell quotes a value, so that its blanks and line breaks show.
-func valueCell(value *string) string {
+func valueCell(value *shown) string {
 	if value == nil {
 		return ""
 	}
-	return strconv.Quote(*value)
+	return strconv.Quote(string(*value))
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -20,10 +19,10 @@ const largestInput = 1 << 20
 
 type putFlags struct {
 	metadataFlags
+	fieldFlags
 
 	file                                 string
 	keepNewline, trimNewline, allowEmpty bool
-	fields, text                         bool
 }
 
 func putCommand() *cobra.Command {
@@ -47,15 +46,13 @@ A new one is encrypted.`,
 		}
 		return err
 	})
-	flags.add(cmd)
+	flags.metadataFlags.add(cmd)
+	flags.fieldFlags.add(cmd)
 	cmd.Flags().StringVarP(&flags.file, "file", "f", "", "read the value from `FILE`, byte for byte")
 	cmd.Flags().BoolVar(&flags.keepNewline, "keep-newline", false, "store a final line break as part of the value")
 	cmd.Flags().BoolVar(&flags.trimNewline, "trim-newline", false, "drop a final line break")
 	cmd.Flags().BoolVar(&flags.allowEmpty, "allow-empty", false, "store an empty value, where the store can")
-	cmd.Flags().BoolVar(&flags.fields, "fields", false, "where a secret is a JSON object, as in Vault: the value is that object, however it is spelled")
-	cmd.Flags().BoolVar(&flags.text, "text", false, "where a secret is a JSON object: keep the value's spelling, though it looks like one")
 	cmd.MarkFlagsMutuallyExclusive("keep-newline", "trim-newline")
-	cmd.MarkFlagsMutuallyExclusive("fields", "text")
 	return cmd
 }
 
@@ -102,21 +99,17 @@ func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
 }
 
 func (f putFlags) value(s *session, manager lifecycle.Manager) (store.Value, error) {
-	fielded := manager.Rules.Fielded
-	if f.fields && fielded == nil {
-		return store.Value{}, fmt.Errorf("%s has no fields, only a value\nLeave out --fields", manager.Address)
+	if err := f.check(manager); err != nil {
+		return store.Value{}, err
 	}
 	text, err := f.input(s, manager.Address)
 	switch {
 	case err != nil:
 		return store.Value{}, err
 	case f.fields:
-		return fielded.FromJSON(strings.TrimPrefix(text, "\uFEFF"))
-	case fielded != nil && !f.text:
-		// Stored as text, an edited copy of a secret would take the place of all its fields.
-		if object, err := fielded.FromJSON(strings.TrimPrefix(text, "\uFEFF")); err == nil && object.Reveal() != text {
-			return store.Value{}, errors.New("the value is a JSON object, spelled in a way that the store does not keep\nStore its members with --fields, or its exact text with --text")
-		}
+		return manager.Rules.Fielded.FromJSON(withoutBOM(text))
+	case !f.text && respelled(manager.Rules, text):
+		return store.Value{}, errors.New("the value is " + respelledObject)
 	}
 	return f.plain(s, text)
 }

@@ -94,7 +94,25 @@ func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager
 	if err == nil {
 		err = manager.CheckAccount(ctx, reference.Account)
 	}
+	if err == nil && reference.ID != "" {
+		err = checkID(ctx, manager, reference.ID)
+	}
 	return manager, err
+}
+
+// checkID keeps an ARN from leading to another secret: a later one of that name, or "prod" for an ARN
+// that ends in the name "prod-secret".
+func checkID(ctx context.Context, manager lifecycle.Manager, id string) error {
+	found, err := manager.Store.Read(ctx, store.Query{Name: manager.Address.Name})
+	if errors.Is(err, store.ErrNotFound) {
+		found, _ = manager.Deleted(ctx)
+	} else if err != nil {
+		return err
+	}
+	if found.ID != id {
+		return fmt.Errorf("no secret has the ARN %s\nGive it in full, with its random ending, or give the secret's name", id)
+	}
+	return nil
 }
 
 // read returns the value at an address, which may name a version.
@@ -129,6 +147,9 @@ func (s *session) missing(manager lifecycle.Manager, err error) error {
 }
 
 func wayBack(deleted store.Secret) string {
+	if deleted.Version == "" {
+		return "While the store keeps it, `holdfast put` brings it back"
+	}
 	return fmt.Sprintf("While the store keeps it, `holdfast rollback` to version %s brings it back", deleted.Version)
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,12 +16,14 @@ import (
 // transfer is how cp and import write many secrets: all are checked before any is written.
 type transfer struct {
 	metadataFlags
+	fieldFlags
 
 	dryRun, overwrite bool
 }
 
 func (t *transfer) add(cmd *cobra.Command) {
 	t.metadataFlags.add(cmd)
+	t.fieldFlags.add(cmd)
 	cmd.Flags().BoolVarP(&t.dryRun, "dry-run", "n", false, "show what would change, and write nothing")
 }
 
@@ -29,10 +32,15 @@ var obstacles = map[lifecycle.Effect]string{lifecycle.Replaces: "has a different
 
 func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.Put) error {
 	named, err := t.parse(set.Rules)
-	if err != nil {
+	if err = cmp.Or(err, t.check(set.Manager)); err != nil {
 		return err
 	}
 	for key, put := range puts {
+		if text := put.Value.Reveal(); t.fields && respelled(set.Rules, text) {
+			if put.Value, err = set.Rules.Fielded.FromJSON(withoutBOM(text)); err != nil {
+				return fmt.Errorf("%s: %w", key, err)
+			}
+		}
 		put.Metadata = named
 		puts[key] = put
 	}
@@ -47,8 +55,14 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 		if counts[effects[key]]++; effects[key] != lifecycle.Unchanged {
 			rows = append(rows, []string{key, string(effects[key])})
 		}
-		if clash := obstacles[effects[key]]; clash != "" && !t.overwrite {
-			clashes = append(clashes, fmt.Errorf("%s %s\nNothing was written. To replace it, add --overwrite", store.Location(set.Address).Address(key), clash))
+		address, clash := store.Location(set.Address).Address(key), obstacles[effects[key]]
+		switch undecided := !t.fields && !t.text && respelled(set.Rules, puts[key].Value.Reveal()); {
+		case clash != "" && !t.overwrite:
+			clashes = append(clashes, fmt.Errorf("%s %s\nNothing was written. To replace it, add --overwrite", address, clash))
+		case undecided && clash != "":
+			clashes = append(clashes, fmt.Errorf("the new value of %s is %s", address, respelledObject))
+		case undecided && effects[key] == lifecycle.Creates:
+			s.say("holdfast: warning: %s gets a JSON object as text, in one field, to keep its spelling. To store its members, add --fields", address)
 		}
 	}
 	if len(clashes) > 0 {

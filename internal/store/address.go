@@ -49,6 +49,8 @@ type Reference struct {
 	Address
 
 	Account string // from an ARN
+	// ID is that of the one secret that is meant, where another of the same name would not do.
+	ID      string
 	Profile string
 	Version string
 }
@@ -71,7 +73,7 @@ func ParseReference(text string) (Reference, error) {
 		return Reference{Address: Address{SSM, match[1], name}, Account: match[2]}, nil
 	}
 	if match := secretARN.FindStringSubmatch(text); match != nil {
-		return Reference{Address: Address{SecretsManager, match[1], match[3]}, Account: match[2]}, nil
+		return Reference{Address: Address{SecretsManager, match[1], match[3]}, Account: match[2], ID: text}, nil
 	}
 	for _, pattern := range []*regexp.Regexp{secretURL, secretID} {
 		if match := pattern.FindStringSubmatch(text); match != nil {

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+const respelledObject = "a JSON object, spelled in a way that the store does not keep\nStore its members with --fields, or its exact text with --text"
+
+// fieldFlags say what becomes of a JSON object, in a store whose secrets have fields.
+type fieldFlags struct{ fields, text bool }
+
+func (f *fieldFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.fields, "fields", false, "where a secret has fields, as in Vault: a JSON object gives them, however it is spelled")
+	cmd.Flags().BoolVar(&f.text, "text", false, "where a secret has fields: a JSON object keeps its spelling, as one field if need be")
+	cmd.MarkFlagsMutuallyExclusive("fields", "text")
+}
+
+func (f *fieldFlags) check(manager lifecycle.Manager) error {
+	if f.fields && manager.Rules.Fielded == nil {
+		return fmt.Errorf("%s has no fields, only a value\nLeave out --fields", manager.Address)
+	}
+	return nil
+}
+
+func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
+
+// respelled reports whether the store would keep a JSON object as text. An edited copy of a secret would then
+// take the place of all its fields.
+func respelled(rules *store.Rules, text string) bool {
+	var members map[string]json.RawMessage
+	return rules.Fielded != nil && json.Unmarshal([]byte(withoutBOM(text)), &members) == nil && members != nil &&
+		rules.Fielded.ToJSON(store.NewValue(text)) != text
+}
