@@ -18,9 +18,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
 )
 
-// unpack writes an archive's files below a folder of the stack. Those whose names begin with later/ are
+// unpack writes an archive's files into the stack. Those whose names begin with later/ are
 // written, without that, by the function that it returns.
-func (s *stack) unpack(archive, folder string) (later func()) {
+func (s *stack) unpack(archive string) (later func()) {
 	parsed, err := txtar.ParseFile(archive)
 	if err != nil {
 		s.t.Fatal(err)
@@ -28,7 +28,7 @@ func (s *stack) unpack(archive, folder string) (later func()) {
 	write := func(wanted bool) {
 		for _, f := range parsed.Files {
 			if name, isLater := strings.CutPrefix(f.Name, "later/"); isLater == wanted {
-				s.write(filepath.Join(folder, name), string(f.Data))
+				s.write(name, string(f.Data))
 			}
 		}
 	}
@@ -99,7 +99,7 @@ func TestMigrate(t *testing.T) {
 		}
 		w.underDev()
 		w.write("main.tf", guide["terraform"])
-		later := w.unpack("testdata/migrate.txtar", ".")
+		later := w.unpack("testdata/migrate.txtar")
 
 		home, west := w.cloud.SSM("eu-west-1"), w.cloud.SSM("us-west-2")
 		for _, name := range []string{"/outside/a", "/outside/deep/b", "/imported"} {
@@ -135,7 +135,7 @@ var printedSteps = regexp.MustCompile(`(?m)^  terraform apply -refresh-only\n(?:
 func TestMigrateInSteps(t *testing.T) {
 	in(t, ssm, func(t *testing.T, w *world) {
 		w.underDev()
-		w.unpack("testdata/migrate_steps.txtar", ".")
+		w.unpack("testdata/migrate_steps.txtar")
 		w.run("apply", "-var=first=true") // for_each cannot use what is yet to be read
 		w.run("apply")
 		secrets := map[string]cloud.Outsider{"/named": w.other, "/inner": w.other, "/dependent": w.other, "read": w.cloud.SecretsManager(region)}
@@ -176,7 +176,7 @@ const keepsItsValue = " was imported or moved, and keeps its value"
 func TestMigrateSecretsManager(t *testing.T) {
 	in(t, underBoth(secretsManager), func(t *testing.T, w *world) {
 		w.underDev()
-		later := w.unpack("testdata/migrate_secrets.txtar", ".")
+		later := w.unpack("testdata/migrate_secrets.txtar")
 		w.other.Put("outside", "theirs")
 		w.run("apply")
 		untouched := []string{"ignored", "pinned/0", "frozen"}
@@ -207,7 +207,7 @@ func TestMigrateVault(t *testing.T) {
 		store := w.cloud.KV("secret")
 		w.withTools()
 		w.withIncumbents()
-		w.unpack("testdata/migrate_vault.txtar", ".")
+		w.unpack("testdata/migrate_vault.txtar")
 		store.PutFields("outside", map[string]any{"text": "a&b", "number": 1.5, "flag": true, "nothing": nil, "nested": map[string]any{"list": []any{1, "<x>"}}})
 		store.PutFields("strings", map[string]any{"prefix": "CANARY"})
 		w.run("apply")
@@ -243,7 +243,7 @@ func TestMigratedIsValid(t *testing.T) {
 	for _, name := range []string{"signin", "modules", "secrets", "vault"} {
 		s := newStack(t, testenv.Terraform.Path(t))
 		s.withIncumbents()
-		s.unpack(filepath.Join("..", "migrate", "testdata", name+".txtar"), ".")
+		s.unpack(filepath.Join("..", "migrate", "testdata", name+".txtar"))
 		if out, err := s.exec(build.executable, "migrate", ".", "--write"); err != nil || out.contains("not translated") {
 			t.Fatalf("%v\n%s", err, out.text)
 		}
