@@ -89,7 +89,7 @@ func appRoleVariables(engine cloud.Engine) []string {
 }
 
 func TestVaultSignInArgumentsArrive(t *testing.T) {
-	in(t, vaultKV, func(t *testing.T, w *world) {
+	in(t, vaultKV, func(_ *testing.T, w *world) {
 		engine := w.cloud.KV("secret")
 		server, _ := url.Parse(w.cloud.VaultAddress())
 		secure := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(server))

@@ -17,8 +17,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
 )
 
-// isolate replaces the user's own cloud settings with these, and moves to an empty home, which it returns.
-func isolate(t *testing.T, variables ...string) string {
+// isolate replaces the user's own cloud settings with these, and moves to an empty home.
+func isolate(t *testing.T, variables ...string) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		if prefix, _, _ := strings.Cut(name, "_"); slices.Contains([]string{"AWS", "ARM", "AZURE", "HOLDFAST", "TF", "ACTIONS", "SYSTEM", "AZURESUBSCRIPTION", "IDENTITY", "MSI", "IMDS", "VAULT", "BAO", "TERRAFORM"}, prefix) {
@@ -33,7 +33,6 @@ func isolate(t *testing.T, variables ...string) string {
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(home, "credentials"))
 	t.Chdir(home)
 	setenv(t, variables...)
-	return home
 }
 
 func setenv(t *testing.T, variables ...string) {

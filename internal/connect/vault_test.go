@@ -265,6 +265,7 @@ func (v *realVault) testTLS(t *testing.T) {
 	trusting(Vault{}).refused("unknown authority", "address and certificate")
 	trusting(Vault{CACertFile: c.CAFile}, "VAULT_CACERT=certs/ca.pem").refused("unknown authority")
 	trusting(Vault{CACertDir: "certs", TLSServerName: "other.example"}).refused("not other.example")
+	c.with(Settings{Vault: Vault{Address: "http://" + secure.Listener.Addr().String(), Token: v.token}}).fails(kvSecret, "with https://")
 	c.loggedIn(0)
 	trusting(Vault{CACertDir: "~/certs", TLSServerName: "example.com"}, "VAULT_CACERT="+c.CAFile).readsAs("approle")
 	trusting(Vault{}, "VAULT_CACERT=certs/ca.pem").readsAs("approle")
@@ -298,14 +299,18 @@ func (v *realVault) testExpiry(t *testing.T) {
 			t.Error("the old token was sent")
 		}
 	})
-	t.Run("tokens of one use serve many readers", func(t *testing.T) {
-		roleID, secretID := v.AppRole("counted", map[string]any{"token_policies": "approle", "token_num_uses": 1})
+	t.Run("a token of few uses is sent only that often", func(t *testing.T) {
+		roleID, secretID := v.AppRole("counted", map[string]any{"token_policies": "approle", "token_num_uses": 2})
 		c := v.run(t, Vault{Login: appRole("counted", roleID, secretID)}, "")
 		var reads sync.WaitGroup
 		for range 10 {
 			reads.Go(func() { c.is(kvSecret, "v") })
 		}
 		reads.Wait()
+		c.loggedIn(5)
+		if got := len(c.sent("/db")); got != 10 {
+			t.Errorf("%d calls for 10 reads", got)
+		}
 	})
 	t.Run("a spent secret ID ends the run", func(t *testing.T) {
 		roleID, secretID := v.AppRole("once", map[string]any{"token_policies": "approle", "secret_id_num_uses": 1})

@@ -37,14 +37,22 @@ func JWTLogin(mount, namespace, role, jwt string) *VaultLogin {
 	}
 }
 
+// vaultToken is a token with its limits, each zero if unknown or if there is none.
+type vaultToken struct {
+	Text    string `json:"client_token"`
+	Seconds int    `json:"lease_duration"`
+	Uses    int    `json:"num_uses"`
+}
+
 // vaultTokens keeps one way's token, and fetches another when that runs out or is rejected.
 type vaultTokens struct {
 	attempt
-	fetch func(context.Context) (token string, lasts time.Duration, _ error)
+	fetch func(context.Context) (vaultToken, error)
 
-	turn  sync.Mutex
-	token string
-	until time.Time // zero if unknown
+	turn    sync.Mutex
+	token   vaultToken
+	fetched time.Time
+	used    int
 }
 
 // tokens takes the first way of signing in that is set. It never falls through to another, which could be someone else.
@@ -63,18 +71,18 @@ func (v Vault) tokens(client *api.Client) *vaultTokens {
 	case login != nil:
 		at := strings.TrimPrefix(path.Join("/", cmp.Or(login.Namespace, v.namespace()), login.Path), "/")
 		t.way, t.hint = fmt.Sprintf("a login at %s (%s)", at, cmp.Or(login.from, "the provider's vault block")), "Check the role, its credentials, and where the auth method is mounted"
-		t.fetch = func(ctx context.Context) (string, time.Duration, error) {
+		t.fetch = func(ctx context.Context) (vaultToken, error) {
 			return login.call(ctx, client, at, &t.attempt)
 		}
 	case file.set():
 		t.way = "the token in " + file.shown()
-		t.fetch = func(context.Context) (string, time.Duration, error) {
+		t.fetch = func(context.Context) (vaultToken, error) {
 			token, err := readSaved(expand(file.value))
-			return token, 0, err
+			return vaultToken{Text: token}, err
 		}
 	default:
 		t.way = "the token in " + token.from
-		t.fetch = func(context.Context) (string, time.Duration, error) { return savedText(token.value), 0, nil }
+		t.fetch = func(context.Context) (vaultToken, error) { return vaultToken{Text: savedText(token.value)}, nil }
 	}
 	return t
 }
@@ -93,24 +101,29 @@ func loginInEnvironment() (login *VaultLogin) {
 	return login
 }
 
-func (l *VaultLogin) call(ctx context.Context, client *api.Client, at string, a *attempt) (string, time.Duration, error) {
-	body := map[string]any{}
+func (l *VaultLogin) call(ctx context.Context, client *api.Client, at string, a *attempt) (vaultToken, error) {
+	body := map[string]string{}
 	for name, value := range l.Parameters {
 		if body[name] = savedText(value); name != "role" {
 			a.secrets.keep(savedText(value))
 		}
 	}
-	reply, err := client.Logical().WriteWithContext(ctx, at, body)
+	request := client.NewRequest(http.MethodPost, "/v1/"+at)
+	if err := request.SetJSONBody(body); err != nil {
+		return vaultToken{}, err
+	}
+	response, err := client.RawRequestWithContext(ctx, request) //nolint:staticcheck // Logical drops num_uses
+	if response != nil {
+		defer response.Body.Close()
+	}
 	if broken, unanswered := errors.AsType[*url.Error](err); unanswered {
-		return "", 0, &store.SignInError{Cloud: a.cloud, Way: a.way, Cause: broken.Error(), Hint: vaultkv.UnreachableHint}
+		err = &store.SignInError{Cloud: a.cloud, Way: a.way, Cause: broken.Error(), Hint: vaultkv.UnreachableHint}
 	}
-	if err != nil {
-		return "", 0, err
+	var reply struct{ Auth vaultToken }
+	if err == nil && (response.DecodeJSON(&reply) != nil || reply.Auth.Text == "") {
+		err = errors.New("the reply holds no token")
 	}
-	if reply == nil || reply.Auth == nil || reply.Auth.ClientToken == "" {
-		return "", 0, errors.New("the reply holds no token")
-	}
-	return reply.Auth.ClientToken, time.Duration(reply.Auth.LeaseDuration) * time.Second, nil
+	return reply.Auth, err
 }
 
 func describeVault(err error) (cause string, passing bool) {
@@ -127,27 +140,36 @@ func describeVault(err error) (cause string, passing bool) {
 
 var _ vaultkv.TokenSource = new(vaultTokens).get
 
+// get returns the token for one call.
 func (t *vaultTokens) get(ctx context.Context, rejected string) (string, error) {
 	t.turn.Lock()
 	defer t.turn.Unlock()
-	if t.token != "" && t.token != rejected && (t.until.IsZero() || time.Now().Before(t.until)) {
-		return t.token, nil
-	}
-	return try(ctx, &t.attempt, func() (string, error) {
-		token, lasts, err := t.fetch(ctx)
-		switch {
-		case err != nil:
+	if t.token.Text == "" || t.token.Text == rejected || t.spent() {
+		token, err := try(ctx, &t.attempt, func() (vaultToken, error) { return t.next(ctx, rejected) })
+		if err != nil {
 			return "", err
-		case token == "":
-			return "", errors.New("it is blank")
-		case token == rejected:
-			return "", errors.New("the token has expired or been revoked, or is not this Vault's")
-		case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-			return "", errors.New("the token has blanks or other characters that no token has")
 		}
-		if t.token, t.until = token, (time.Time{}); lasts > 0 {
-			t.until = time.Now().Add(lasts * 9 / 10)
-		}
-		return token, nil
-	})
+		t.token, t.fetched, t.used = token, time.Now(), 0
+	}
+	t.used++
+	return t.token.Text, nil
+}
+
+func (t *vaultTokens) spent() bool {
+	life := time.Duration(t.token.Seconds) * time.Second
+	return life > 0 && time.Since(t.fetched) > life/10*9 || t.token.Uses > 0 && t.used >= t.token.Uses
+}
+
+func (t *vaultTokens) next(ctx context.Context, rejected string) (vaultToken, error) {
+	token, err := t.fetch(ctx)
+	switch {
+	case err != nil:
+	case token.Text == "":
+		err = errors.New("it is blank")
+	case token.Text == rejected:
+		err = errors.New("the token has expired or been revoked, or is not this Vault's")
+	case strings.ContainsFunc(token.Text, func(r rune) bool { return r <= ' ' || r > '~' }):
+		err = errors.New("the token has blanks or other characters that no token has")
+	}
+	return token, err
 }

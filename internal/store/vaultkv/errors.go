@@ -53,6 +53,8 @@ func (r request) classify(response *api.Response, body []byte) error {
 		}
 	case strings.Contains(message, "check-and-set"):
 		failure.Kind = errConflict
+	case status == http.StatusBadRequest && strings.Contains(string(body), "HTTP request to an HTTPS server"):
+		failure.Hint = "Begin Vault's address with https://"
 	case reply.Sealed || strings.Contains(message, "Vault is sealed"):
 		failure.Hint = "Unseal Vault"
 	case status == http.StatusTooManyRequests:

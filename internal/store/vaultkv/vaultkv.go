@@ -24,7 +24,7 @@ import (
 const (
 	// faultTries bounds the retries of a 500, which Vault also gives for requests that can never succeed.
 	faultTries = 8
-	// tokenTries bounds the tokens that a call tries while Vault accepts none, from any call.
+	// tokenTries bounds the tokens that a call tries, since each may take a login.
 	tokenTries = 6
 )
 
@@ -36,8 +36,6 @@ type Server struct {
 	client *api.Client
 	token  TokenSource
 	pacer  store.Pacer
-	// accepted counts the calls whose token was valid.
-	accepted atomic.Int64
 
 	mu      sync.Mutex
 	cluster string
@@ -114,7 +112,7 @@ func (s *Store) path(section, name string) string {
 // too, since that may describe a deleted version.
 func (s *Server) send(ctx context.Context, r request, reply any) error {
 	var rejected string
-	faults, rejections, accepted := 0, 0, s.accepted.Load()
+	faults, rejections := 0, 0
 	return store.Retry(ctx, func() error {
 		var token string
 		if !r.anonymous {
@@ -129,9 +127,6 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 				return &store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: UnreachableHint}
 			}
 			failure := r.classify(response, body)
-			if !errors.Is(failure, errBadToken) {
-				s.accepted.Add(1)
-			}
 			if failure == nil || errors.Is(failure, store.ErrNotFound) {
 				if reply != nil && json.Unmarshal(body, reply) != nil && failure == nil {
 					return &store.Error{Call: r.call(), Message: "the reply is not that of a KV version 2 engine", Hint: "Check Vault's address, and the mount"}
@@ -140,10 +135,6 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 			}
 			switch {
 			case errors.Is(failure, errBadToken):
-				// A token of few uses is rejected because other calls have spent it, and that passes.
-				if now := s.accepted.Load(); now != accepted {
-					rejections, accepted = 0, now
-				}
 				if rejected, rejections = token, rejections+1; rejections < tokenTries {
 					return store.Temporary(failure)
 				}
