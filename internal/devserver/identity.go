@@ -4,6 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -32,24 +33,32 @@ type tlsIdentity struct {
 	Key         string
 }
 
+// premature reports that the certificate was issued by a clock ahead of this one, so that clients refuse it.
+func (t tlsIdentity) premature() bool {
+	pair, err := tls.X509KeyPair([]byte(t.Certificate), []byte(t.Key))
+	return err == nil && time.Now().Before(pair.Leaf.NotBefore)
+}
+
 func loadIdentity(db *database.DB) (id *identity, err error) {
 	err = db.Update(func(tx *database.Tx) error {
 		table := database.NewTable[identity](tx, "server")
-		if id = table.Get("identity"); id != nil {
+		if id = table.Get("identity"); id != nil && !id.TLS.premature() {
 			return nil
 		}
 		certificate, err := issueCertificate()
 		if err != nil {
 			return fmt.Errorf("issuing the dev server's certificate: %w", err)
 		}
-		id = &identity{
-			AccessKeyID:     "HOLDFAST" + rand.Text()[:12],
-			SecretAccessKey: (rand.Text() + rand.Text())[:40],
-			ClientID:        randomGUID(),
-			ClientSecret:    rand.Text(),
-			TokenKey:        rand.Text(),
-			TLS:             certificate,
+		if id == nil {
+			id = &identity{
+				AccessKeyID:     "HOLDFAST" + rand.Text()[:12],
+				SecretAccessKey: (rand.Text() + rand.Text())[:40],
+				ClientID:        randomGUID(),
+				ClientSecret:    rand.Text(),
+				TokenKey:        rand.Text(),
+			}
 		}
+		id.TLS = certificate
 		table.Put("identity", id)
 		return nil
 	})
