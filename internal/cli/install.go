@@ -65,7 +65,11 @@ func describeInstall(w io.Writer, pkg install.Package, release bool) {
 	}
 	requirement := fmt.Sprintf("source = %q", install.Source)
 	if release {
-		requirement = fmt.Sprintf("source  = %q\n        version = \">= %s\"", install.Source, pkg.Version)
+		constraint := ">= " + pkg.Version
+		if strings.Contains(pkg.Version, "-") {
+			constraint = pkg.Version // init takes a pre-release only when it is named exactly
+		}
+		requirement = fmt.Sprintf("source  = %q\n        version = %q", install.Source, constraint)
 	}
 	fmt.Fprintf(w, `%s holdfast %s at
 %s
