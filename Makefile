@@ -1,17 +1,18 @@
 VERSION :=
 BENCH :=
+NAME :=
 LINTER := $(or $(wildcard .peers/main/bin/golangci-lint),golangci-lint)
 
-.PHONY: build peers test test-live lint bench docs demo
+.PHONY: build peers test test-live lint bench docs demo release record
 
 # A development build. `make build VERSION=1.2.3` makes a release. It is stripped because
-# Terraform hashes the whole executable in every command.
+# Terraform hashes the whole executable in every command. The flags are those of .goreleaser.yaml.
 build:
-	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/holdfast ./cmd/holdfast
+	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/holdfast
 
 # The outside programs that the tests run against, in .peers.
 peers:
-	@sh scripts/peers.sh .peers main old incumbents
+	@sh scripts/peers.sh .peers main old incumbents release
 
 test:
 	@sh scripts/test.sh
@@ -37,3 +38,16 @@ docs:
 
 demo: build
 	@sh scripts/demo.sh bin/holdfast
+
+# The signed archives of the tag that is checked out, in dist. It uploads nothing. One build at a time,
+# so that the second executable of a platform reuses what the first compiled.
+release:
+	@test -n "$$GPG_FINGERPRINT" || { echo "there is no key to sign with: set GPG_FINGERPRINT" >&2; exit 1; }
+	@sh scripts/peers.sh .peers release
+	.peers/release/bin/goreleaser release --clean --timeout 1h --parallelism 1
+
+# Keeps what this version stores, for every later one to open: make record NAME=1.2.3
+record:
+	@test -n "$(NAME)" || { echo "name the generation: make record NAME=1.2.3" >&2; exit 1; }
+	@sh scripts/peers.sh .peers main
+	go test ./cmd/holdfast -count=1 -run '^TestStored$$' -record "$(NAME)"

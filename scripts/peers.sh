@@ -16,6 +16,7 @@ packages() {
 			azure-keyvault-secrets=4.8.0 azure-identity=1.26.0 golangci-lint=2.12.2 openssh=10.5p1 vault=2.0.1 $linux_only
 		;;
 	old) echo terraform=1.9.8 ;;
+	release) echo goreleaser=2.11.2 gnupg=2.5.18 actionlint=1.7.12 ;;
 	demo) echo "$opentofu" ;;
 	incumbents) echo terraform-provider-aws=6.46.0 terraform-provider-azurerm=4.74.0 terraform-provider-vault=5.9.0 ;;
 	*)

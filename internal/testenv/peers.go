@@ -25,6 +25,8 @@ const (
 	SSHKeygen    Peer = "main/bin/ssh-keygen"
 	OpenSSL      Peer = "main/bin/openssl"
 	NSSWrapper   Peer = "main/lib/libnss_wrapper.so"
+	GoReleaser   Peer = "release/bin/goreleaser"
+	GPG          Peer = "release/bin/gpg"
 	// Incumbents is a filesystem mirror with hashicorp/aws, hashicorp/azurerm and hashicorp/vault.
 	Incumbents Peer = "incumbents/plugins"
 )
