@@ -104,6 +104,9 @@ func reopen(t *testing.T, folder, tool string) {
 		}
 	}
 
+	s.do(tool, "apply", "-auto-approve", "-refresh-only")
+	checkNothingIsLost(t, s.read(filepath.Join(folder, stateFile)), s.read(s.path(stateFile)))
+
 	s.do(tool, "apply", "-auto-approve", "-var=revision=2")
 	s.do(tool, "plan", "-detailed-exitcode", "-var=revision=2")
 	want := recorded.Values
@@ -161,6 +164,7 @@ type stack struct {
 
 func openStack(t *testing.T, folder, holdfast string) stack {
 	s := stack{newSandbox(t), holdfast, filepath.Base(folder) == "vault"}
+	s.env = append(s.env, "TZ=UTC") // stored times are compared as text
 	s.check(os.CopyFS(s.dir, os.DirFS(folder)))
 	if _, err := os.Stat(s.path(serverFile)); err == nil {
 		s.unzip(s.path(serverFile), s.path("server"))
