@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"crypto/rand"
 	"flag"
 	"fmt"
 	"maps"

@@ -3,7 +3,6 @@ package acceptance
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"math/rand/v2"
 	"os"

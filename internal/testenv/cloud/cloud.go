@@ -38,6 +38,7 @@ type Cloud struct {
 	mu         sync.Mutex
 	calls      []Call
 	hook       Hook
+	distortion Distortion
 }
 
 // ProtectedVault refuses purges.
@@ -151,11 +152,17 @@ func (c *Cloud) relay(w http.ResponseWriter, r *http.Request, op string, server 
 	call := Call{Op: op, Body: string(body)}
 	c.mu.Lock()
 	c.calls = append(c.calls, call)
-	hook := c.hook
+	hook, distortion := c.hook, c.distortion
 	c.mu.Unlock()
 
 	answer := httptest.NewRecorder()
-	serve := sync.OnceFunc(func() { server.ServeHTTP(answer, r) })
+	serve := sync.OnceFunc(func() {
+		if distortion != nil {
+			distortion(call, answer, r, server)
+		} else {
+			server.ServeHTTP(answer, r)
+		}
+	})
 	if hook != nil {
 		if reply := hook(call, serve); reply != nil {
 			w.WriteHeader(reply.Status)
