@@ -78,8 +78,9 @@ var faults = []fault{
 			for _, list := range lists {
 				children, _ := os.ReadFile(list)
 				for child := range strings.FieldsSeq(string(children)) {
-					pid, _ := strconv.Atoi(child)
-					_ = syscall.Kill(pid, syscall.SIGKILL)
+					if pid, err := strconv.Atoi(child); err == nil {
+						_ = syscall.Kill(pid, syscall.SIGKILL)
+					}
 				}
 			}
 		})
