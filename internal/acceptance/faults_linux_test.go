@@ -27,8 +27,8 @@ type fault struct {
 	name string
 	// harmless faults must not fail the run.
 	harmless bool
-	// blind faults can keep a run from learning that its create took effect.
-	blind bool
+	// fatal faults leave the provider no time to record a create.
+	fatal bool
 	// arm sets it up for the next run. It is to call s.strike when it takes effect.
 	arm func(s *sequence)
 }
@@ -49,8 +49,8 @@ var faults = []fault{
 	}},
 	{name: "lagging reads", harmless: true, arm: func(s *sequence) { s.cloud.Distort(cloud.LaggingReads(1+s.IntN(3), s.strike)) }},
 	{name: "empty pages", harmless: true, arm: func(s *sequence) { s.cloud.Distort(s.cloud.EmptyPages(s.strike)) }},
-	{name: "expired token", blind: true, arm: func(s *sequence) { s.replyFor(math.MaxInt, s.refusals().expired) }},
-	{name: "one permission denied", blind: true, arm: func(s *sequence) {
+	{name: "expired token", arm: func(s *sequence) { s.replyFor(math.MaxInt, s.refusals().expired) }},
+	{name: "one permission denied", arm: func(s *sequence) {
 		// The nth kind of call that the run makes is denied throughout.
 		var kinds []string
 		nth := s.IntN(6)
@@ -72,7 +72,7 @@ var faults = []fault{
 	{name: "Ctrl-C", arm: func(s *sequence) {
 		s.stopWith(func(core int) { _ = syscall.Kill(-core, syscall.SIGINT) })
 	}},
-	{name: "killed provider", blind: true, arm: func(s *sequence) {
+	{name: "killed provider", fatal: true, arm: func(s *sequence) {
 		s.stopWith(func(core int) {
 			lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", core))
 			for _, list := range lists {

@@ -41,13 +41,14 @@ type sequence struct {
 
 	// The configuration.
 	isSet, adopts, keeps, createsFirst bool
+	purges, prunes                     bool
 	form                               string
 	keys                               []string // a single secret's is empty
 	round, tagRound                    int
 
 	// theirs are the values that someone else wrote first, which must keep their secrets alive.
 	theirs map[string]string
-	// stale says that a mark may have lost its holder, and will keep its secret.
+	// stale says that a secret lost its owner, so that it outlives the destroy.
 	stale bool
 
 	struck atomic.Bool
@@ -71,6 +72,7 @@ func newSequence(t *testing.T, shared *world, seed int, f fault, random *rand.Ra
 		s.theirs[s.keys[0]] = "CANARY-theirs"
 		s.other.Put(s.nameOf(s.keys[0]), "CANARY-theirs")
 	}
+	s.purges, s.prunes = len(s.theirs) == 0 && s.IntN(4) == 0, s.isSet && s.IntN(2) == 0
 	return s
 }
 
@@ -111,7 +113,10 @@ func (s *sequence) address() string {
 
 func (s *sequence) configure() {
 	lines := []string{fmt.Sprintf(`tags = { round = "%d" }`, s.tagRound)}
-	for line, wanted := range map[string]bool{adopt: s.adopts, `on_drift = "keep"`: s.keeps, block("lifecycle", "create_before_destroy = true"): s.createsFirst} {
+	for line, wanted := range map[string]bool{
+		adopt: s.adopts, `on_drift = "keep"`: s.keeps, `on_destroy = "purge"`: s.purges, `prune = "always"`: s.prunes,
+		block("lifecycle", "create_before_destroy = true"): s.createsFirst, fmt.Sprintf(`%s = "round %d"`, s.note, s.tagRound): !s.isSet,
+	} {
 		if wanted {
 			lines = append(lines, line)
 		}
@@ -150,7 +155,8 @@ func (s *sequence) declareIn(in *stack, lines ...string) {
 func (s *sequence) play() outcome {
 	steps := []string{"create", []string{"update", "update", "retag", "replace"}[s.IntN(4)], "destroy"}
 	armed, result := s.IntN(5)/2, spared
-	s.t.Logf("%s from %s of %q; set %t, %s, adopt %t, keep %t, create first %t, theirs %v", s.fault.name, steps[armed], steps, s.isSet, s.form, s.adopts, s.keeps, s.createsFirst, s.theirs)
+	s.t.Logf("%s from %s of %q; set %t, %s, adopt %t, keep %t, create first %t, purge %t, prune %t, theirs %v",
+		s.fault.name, steps[armed], steps, s.isSet, s.form, s.adopts, s.keeps, s.createsFirst, s.purges, s.prunes, s.theirs)
 	for i, step := range steps {
 		if faulty := i >= armed && !s.struck.Load(); faulty {
 			result = s.take(step, s.fault.arm)
@@ -211,7 +217,7 @@ func (s *sequence) take(step string, arm func(*sequence)) outcome {
 		s.t.Fatalf("%s failed:\n%s", step, out.text)
 	case err != nil:
 		s.t.Logf("%s failed:\n%s", step, out.text)
-		result = s.recover(command[0])
+		result = s.recover(command[0], s.fault.fatal || s.rival != nil || out.contains("adopt it"))
 		s.checkGuarantees(step, before, "", output{t: s.t})
 	case !s.struck.Load():
 		result = spared
@@ -240,16 +246,16 @@ func (s *sequence) start(command ...string) (output, error) {
 	return output{s.t, text.String()}, err
 }
 
-// recover does what a user would: it runs the command again, and follows the advice to adopt if there is that.
-func (s *sequence) recover(verb string) outcome {
+// recover does what a user would: it runs the command again, and follows the advice to adopt where that is excused.
+func (s *sequence) recover(verb string, excused bool) outcome {
 	out, err := s.try(verb)
 	if out.omits("CANARY"); err == nil {
 		return repeated
 	}
-	if !out.contains(`if_exists = "adopt"`) || !s.fault.blind && s.rival == nil {
+	if !out.contains(`if_exists = "adopt"`) || !excused {
 		s.t.Fatalf("the next %s fails too:\n%s", verb, out.text)
 	}
-	s.adopts = true
+	s.adopts, s.stale = true, true
 	s.configure()
 	s.run(verb).omits("CANARY")
 	return advised
@@ -259,7 +265,7 @@ func (s *sequence) recover(verb string) outcome {
 func (s *sequence) race() {
 	s.strike()
 	s.rival = s.another()
-	s.rival.initialized, s.stale = true, true
+	s.rival.initialized = true
 	value := `value = "CANARY-rival"`
 	if s.isSet {
 		value = `values = { a = "CANARY-rival" }`
@@ -301,7 +307,7 @@ func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, s
 			holder, isMark := strings.CutPrefix(tag, mark)
 			switch {
 			case !isMark || strings.Contains(state, holder) || s.rival != nil:
-			case strings.Contains(stateBefore, holder) || !s.fault.blind:
+			case strings.Contains(stateBefore, holder) || !s.fault.fatal && !s.stale && !out.contains("adopt it"):
 				s.t.Fatalf("%s left %s with a holder that is not in state\n%s", step, s.nameOf(key), out.text)
 			default:
 				s.stale = true

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// afterFailure bounds the look at what a failed create left behind.
-const afterFailure = 5 * time.Second
-
-// Create makes the secret, or adopts it. If it fails after marking the secret, the Result has an
+// Create makes the secret, or adopts it. If it fails, and may have marked the secret, the Result has an
 // Incomplete state to be kept beside the error, so that the mark is not orphaned.
 func (m Manager) Create(ctx context.Context, spec Spec) (Result, error) {
 	unlock, err := m.Lock(ctx)
@@ -25,21 +21,26 @@ func (m Manager) Create(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	record := m.newRecord(place)
-	var result Result
+	ctx, mayHaveWritten := store.WatchWrites(ctx)
+	result, err := m.create(ctx, spec, record)
+	if err != nil {
+		result = m.leftBehind(ctx, spec, record, mayHaveWritten())
+	}
+	return result, err
+}
+
+func (m Manager) create(ctx context.Context, spec Spec, record Record) (result Result, err error) {
 	err = store.Retry(ctx, func() error {
 		// The store may have been made earlier in this apply, and neither its name nor its roles work at once.
-		if result, err = m.create(store.AwaitAccess(ctx), spec, record); errors.Is(err, store.ErrNoStore) {
+		if result, err = m.attemptCreate(store.AwaitAccess(ctx), spec, record); errors.Is(err, store.ErrNoStore) || errors.Is(err, errAbsent) {
 			return store.Temporary(err)
 		}
 		return err
 	})
-	if err != nil {
-		return m.leftBehind(ctx, spec, record), m.explain(err)
-	}
-	return result, nil
+	return result, m.explain(err)
 }
 
-func (m Manager) create(ctx context.Context, spec Spec, record Record) (Result, error) {
+func (m Manager) attemptCreate(ctx context.Context, spec Spec, record Record) (Result, error) {
 	if spec.IfExists == Adopt || spec.Form == NoValue {
 		result, err := m.takeOver(ctx, spec, record)
 		switch {
@@ -76,8 +77,8 @@ func (m Manager) create(ctx context.Context, spec Spec, record Record) (Result, 
 	return m.applied(c, secret), nil
 }
 
-// errAbsent tells create that there is nothing to take over.
-var errAbsent = errors.New("the secret was deleted while it was being created\nRun the apply again")
+// errAbsent says that there is nothing to take over.
+var errAbsent = errors.New("the store says that the name is taken, but shows no secret by it")
 
 // takeOver deals with a secret that is already there. This is the rule for adoption.
 func (m Manager) takeOver(ctx context.Context, spec Spec, record Record) (Result, error) {
@@ -88,11 +89,12 @@ func (m Manager) takeOver(ctx context.Context, spec Spec, record Record) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	if MarksIn(current.Tags)[record.Holder] == Owner && spec.Form != NoValue {
-		// The create took effect, and its reply was lost.
-		c := m.creation(spec, record)
-		c.written = current.Created
-		return m.applied(c, current), nil
+	if MarksIn(current.Tags)[record.Holder] == Owner {
+		// This holder's create took effect, but the reply was lost, or a set's apply was killed. The value
+		// may have changed since, in the configuration or in the store.
+		record.baseline(current)
+		write := spec.Form != NoValue && spec.Form != Generated && spec.OnDrift != KeepTheirs
+		return m.converge(ctx, State{Record: record}, spec, current, Plan{Write: write, NewVersion: true})
 	}
 	if spec.IfExists != Adopt {
 		return Result{}, fmt.Errorf("%s %w%s, and was left untouched\nTo take it over, set if_exists = \"adopt\", or import it", m.Address, store.ErrExists, heldBy(MarksIn(current.Tags)))
@@ -111,7 +113,10 @@ func (m Manager) recover(ctx context.Context, spec Spec, record Record) (Result,
 	if !recycles {
 		return Result{}, store.ErrNotFound
 	}
-	current, err := recycler.Recover(ctx, m.Address.Name)
+	// Between these two steps it would pass for someone else's.
+	marking, cancel := store.Outlasting(ctx)
+	defer cancel()
+	current, err := recycler.Recover(marking, m.Address.Name)
 	if err != nil {
 		return Result{}, fmt.Errorf("recovering the deleted secret that holds the name: %w", err)
 	}
@@ -119,8 +124,8 @@ func (m Manager) recover(ctx context.Context, spec Spec, record Record) (Result,
 	if m.NoMarks {
 		holders = nil
 	}
-	if current, err = m.setHolders(ctx, current, holders); err != nil {
-		return Result{}, fmt.Errorf("%s was recovered, but could not be marked: %w", m.Address, err)
+	if current, err = m.setHolders(marking, current, holders); err != nil {
+		return Result{}, fmt.Errorf("%s was recovered, but could not be marked, so the next apply has to adopt it: %w", m.Address, err)
 	}
 	_ = m.forget(store.WithoutAwait(ctx), current, holders) // old marks can at worst keep the secret
 	if spec.IfExists == Adopt && (spec.OnDrift == KeepTheirs || spec.Form == NoValue) {
@@ -137,19 +142,25 @@ func (m Manager) recover(ctx context.Context, spec Spec, record Record) (Result,
 	return m.applied(c, secret), err
 }
 
-// leftBehind returns the state of a failed create whose mark is on the secret, or else nothing.
-func (m Manager) leftBehind(ctx context.Context, spec Spec, record Record) Result {
+// leftBehind returns the state of a failed create whose mark is on the secret, or else nothing. Where it cannot
+// look, a write that may have landed counts: the next refresh settles it.
+func (m Manager) leftBehind(ctx context.Context, spec Spec, record Record, mayHaveWritten bool) Result {
 	if m.NoMarks {
 		return Result{}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterFailure)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.Grace)
 	defer cancel()
 	secret, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithTags})
-	role, marked := MarksIn(secret.Tags)[record.Holder]
-	if err != nil || !marked {
+	switch role, marked := MarksIn(secret.Tags)[record.Holder]; {
+	case err == nil && marked:
+		record.Role = role
+	case err != nil && mayHaveWritten:
+		secret = store.Secret{Name: m.Address.Name}
+		record.Unconfirmed = true
+	default:
 		return Result{}
 	}
 	record.baseline(secret)
-	record.Role, record.Marked, record.Incomplete, record.Unverified = role, true, true, true
+	record.Marked, record.Incomplete, record.Unverified = true, true, true
 	return Result{State: State{Spec: spec, Record: record}, Secret: secret}
 }

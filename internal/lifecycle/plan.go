@@ -126,9 +126,9 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) ([]Notice, error) {
 	}
 	c := m.creation(spec, Record{Holder: "new"})
 	notices := m.valueNotices(c)
-	if err == nil {
+	if err == nil && MarksIn(current.Tags)[m.Holder] != Owner {
 		notices = append(notices, m.takenNotice(current))
-	} else if spec.Form == NoValue && !spec.FormUnknown {
+	} else if err != nil && spec.Form == NoValue && !spec.FormUnknown {
 		notices = append(notices, m.notice("does not exist", "The configuration gives no value, so the create will fail unless something else writes the secret first."))
 	}
 	return notices, c.check()

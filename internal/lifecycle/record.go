@@ -32,6 +32,10 @@ type Record struct {
 	Imported bool `json:"imported,omitzero"`
 	// Incomplete says that the create failed halfway.
 	Incomplete bool `json:"incomplete,omitzero"`
+	// Unconfirmed adds that it could not see whether it had marked the secret, which may be someone else's.
+	Unconfirmed bool `json:"unconfirmed,omitzero"`
+	// Rebuilt lasts from the loss of the record until the next refresh or apply.
+	Rebuilt bool `json:"rebuilt,omitzero"`
 
 	// Stamp is the version last seen.
 	store.Stamp
@@ -63,6 +67,14 @@ func Moved(address store.Address, place Place, holder, version string) Record {
 	return Record{Address: address, Place: place, Holder: holder, Role: Owner, Imported: true, Unmarked: true, Unverified: true, Stamp: store.Stamp{Version: version}}
 }
 
+// Rebuilt completes a state whose record was lost with an update, which may have taken effect. It needs the
+// address, place, holder, role and version. Each guess is the one that keeps the value in the store.
+func Rebuilt(state State) State {
+	state.Rebuilt, state.Unverified, state.Foreign = true, true, state.OnDrift == KeepTheirs
+	state.WriteOnly = state.Form == WriteOnly || state.Form == NoValue && !state.Imported
+	return state
+}
+
 // settle completes a moved record with the place in which it is first used: another provider's state may
 // not say which server, or spell the address in full.
 func (m Manager) settle(ctx context.Context, record *Record) (err error) {
@@ -85,7 +97,7 @@ func (r *Record) baseline(secret store.Secret) {
 // observe notes a version that this holder did not write. own is the value that it stands for,
 // where that is known: a version with the same value is only someone's edit of the metadata.
 func (r *Record) observe(secret store.Secret, own store.Value) {
-	if r.Imported && r.Created.IsZero() {
+	if (r.Imported || r.Rebuilt || r.Unconfirmed) && r.Created.IsZero() {
 		r.Version, r.Created, r.Written = cmp.Or(r.Version, secret.Version), secret.Created, secret.Created
 	}
 	switch {

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -41,14 +42,17 @@ func (m Manager) Refresh(ctx context.Context, prior State) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	role, marked := MarksIn(secret.Tags)[prior.Holder]
+	if prior.Unconfirmed && !marked {
+		return Result{}, fmt.Errorf("%s is not this holder's: %w", m.Address, store.ErrNotFound)
+	}
 
 	state := prior
 	if err := m.settle(ctx, &state.Record); err != nil {
 		return Result{}, err
 	}
 	state.observe(secret, prior.Value)
-	role, marked := MarksIn(secret.Tags)[state.Holder]
-	state.Unmarked, state.Unverified = !marked, false
+	state.Unmarked, state.Unverified, state.Unconfirmed, state.Rebuilt = !marked, false, false, false
 	if marked {
 		state.Role = role
 	} else if m.NoMarks {
@@ -59,6 +63,9 @@ func (m Manager) Refresh(ctx context.Context, prior State) (Result, error) {
 	}
 	if prior.followsStore() {
 		state.Value = m.shownValue(state, secret)
+	}
+	if prior.Rebuilt && prior.followsStore() && !state.Value.Equal(prior.Value) {
+		state.Value = store.Value{} // the lost update may have written one that is to stay out of state
 	}
 	state.Attrs = m.shownAttrs(prior.Attrs, secret.Attrs)
 	state.ExpiresIn = shownExpiresIn(state, secret)

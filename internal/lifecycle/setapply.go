@@ -59,16 +59,20 @@ func (s Set) applyKey(ctx context.Context, key string, prior SetState, spec Spec
 	return s.member(key).Create(ctx, spec)
 }
 
-// checkFree refuses a name that is taken.
+// checkFree refuses a name that is taken, unless by an apply of this set that was killed.
 func (m Manager) checkFree(ctx context.Context) error {
-	_, err := m.Store.Read(store.AwaitAccess(ctx), store.Query{Name: m.Address.Name})
+	query := store.Query{Name: m.Address.Name, Parts: store.WithTags}
+	if m.NoMarks {
+		query.Parts = 0
+	}
+	found, err := m.Store.Read(store.AwaitAccess(ctx), query)
 	switch {
-	case Missing(err):
+	case Missing(err), err == nil && MarksIn(found.Tags)[m.Holder] == Owner:
 		return nil
 	case err == nil:
 		return errors.New(`it already exists, so no key was written. To take it over, set if_exists = "adopt"`)
 	}
-	return err
+	return m.explain(err)
 }
 
 // remove lets go of these keys, and returns whether any stays for another holder.

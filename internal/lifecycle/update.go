@@ -28,13 +28,12 @@ func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) 
 		ctx, plan.Write = patient, prior.writes(spec)
 	}
 	current, err := m.read(ctx, prior.Record, noValue, prior.Spec, spec)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && prior.Unconfirmed {
 		if !plan.NewVersion {
 			return Result{}, fmt.Errorf("%s was deleted after the plan was made\nPlan again", m.Address)
 		}
 		record := Record{Address: prior.Address, Place: prior.Place, Holder: prior.Holder, Role: Owner}
-		result, err := m.create(patient, spec, record)
-		return result, m.explain(err)
+		return m.create(ctx, spec, record)
 	}
 	if err != nil {
 		return Result{}, err
@@ -142,7 +141,7 @@ func (m Manager) applied(c change, secret store.Secret) Result {
 	state := State{Spec: c.spec, Record: c.prior.Record}
 	state.follow(secret)
 	state.Written, state.Yielded = c.written, c.yielded
-	state.Marked, state.Imported, state.Incomplete = !m.NoMarks, false, false
+	state.Marked, state.Imported, state.Incomplete, state.Unconfirmed, state.Rebuilt = !m.NoMarks, false, false, false, false
 	state.Unmarked = m.NoMarks
 	state.Unverified = len(m.Rules.Changes(secret.Attrs, c.spec.Attrs)) > 0
 	state.WriteOnly = c.spec.Form == WriteOnly

@@ -81,10 +81,13 @@ type identity struct {
 
 // number is the version, in a store that numbers them.
 func (i identity) number() types.Int64 {
+	if i.version.IsUnknown() {
+		return types.Int64Unknown()
+	}
 	if number, err := strconv.ParseInt(i.version.ValueString(), 10, 64); err == nil {
 		return types.Int64Value(number)
 	}
-	return types.Int64Unknown()
+	return types.Int64Null()
 }
 
 func identityOf(secret store.Secret) identity {

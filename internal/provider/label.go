@@ -91,6 +91,19 @@ func (l *labelResource) locate(ctx context.Context, reference store.Reference) (
 	return labelRecord{Address: manager.Address, Place: place}, err
 }
 
+// record makes do with the arguments where core has dropped the private state, after an update that was cut off.
+func (l *labelResource) record(ctx context.Context, stored object, data private, diags *diag.Diagnostics) labelRecord {
+	if has(ctx, data, recordKey) {
+		return load[labelRecord](ctx, data, recordKey, diags)
+	}
+	bounded, cancel := stored.deadline(ctx, reading)
+	defer cancel()
+	address, _, _ := ssmParameter.locate(stored)
+	record, err := l.locate(bounded, store.Reference{Address: address})
+	failed(diags, "Cannot read "+stored.text("id"), err)
+	return record
+}
+
 func (l *labelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
@@ -104,7 +117,8 @@ func (l *labelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		return
 	}
 
-	stored, record := objectOf(ctx, req.State, diags), load[labelRecord](ctx, req.Private, recordKey, diags)
+	stored := objectOf(ctx, req.State, diags)
+	record := l.record(ctx, stored, req.Private, diags)
 	known, replace, err := l.run.relocation(bounded, ssmParameter, record.Address, stored, plan)
 	if diags.HasError() || failed(diags, "Cannot plan the label", err) {
 		return
@@ -193,17 +207,22 @@ func (l *labelResource) Create(ctx context.Context, req resource.CreateRequest, 
 
 func (l *labelResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	plan, record := objectOf(ctx, req.Plan, diags), load[labelRecord](ctx, req.Private, recordKey, diags)
+	plan, record := objectOf(ctx, req.Plan, diags), l.record(ctx, objectOf(ctx, req.State, diags), req.Private, diags)
+	if diags.HasError() {
+		return
+	}
 	bounded, cancel := plan.deadline(ctx, updating)
 	defer cancel()
 	if state, err := l.put(bounded, record, plan); !failed(diags, "Cannot label "+record.Address.String(), err) {
 		resp.State.Raw = state.raw(ctx, resp.State.Schema.Type(), diags)
+		save(ctx, resp.Private, recordKey, record, diags)
 	}
 }
 
 func (l *labelResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	stored, record := objectOf(ctx, req.State, diags), load[labelRecord](ctx, req.Private, recordKey, diags)
+	stored := objectOf(ctx, req.State, diags)
+	record := l.record(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
 	}
@@ -218,6 +237,7 @@ func (l *labelResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		l.run.remember(record.key(stored.text("label")), &found)
 		version := ssmParameter.identify(nil, identityOf(found))["version"]
 		resp.State.Raw = stored.with(object{"id": id, "version": version}).raw(ctx, resp.State.Schema.Type(), diags)
+		save(ctx, resp.Private, recordKey, record, diags)
 	}
 }
 

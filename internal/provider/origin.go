@@ -11,10 +11,10 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// When core replaces a tainted instance, it destroys it with the private state of the create, which has
-// none. So what a destroy needs, and no other attribute says, is also kept in the attribute `origin`.
-// That never changes, and so never shows in the plan of an update. If the destroy fails, core keeps the
-// private state that it returned, so the record that was rebuilt is saved there.
+// Core drops private state in two cases: from the destroy of a tainted instance that it replaces, and from an
+// instance whose update the provider did not live to answer. So what no other attribute says, and cannot be
+// guessed safely, is also kept in the attribute `origin`. That never changes, and so never shows in the plan of
+// an update. If a tainted destroy fails, core keeps the private state that it returned, so the record is saved there.
 
 // Older state has only the required fields.
 const originFormat, originRequired = "%s %s dev=%t account=%q in=%q", 3
@@ -37,20 +37,80 @@ func (r *run) originRecord(stored object, diags *diag.Diagnostics) lifecycle.Rec
 	return record
 }
 
-// tainted rebuilds the state of a tainted instance. One that began by adopting is destroyed only to try
-// that again, so it leaves the secret, even if it has been promoted since.
-func (r *secretResource) tainted(stored object, diags *diag.Diagnostics) lifecycle.State {
+// located returns the state that the attributes alone give.
+func (r *secretResource) located(stored object, diags *diag.Diagnostics) lifecycle.State {
 	record := r.run.originRecord(stored, diags)
 	reference, err := store.ParseReference(stored.text(r.kind.idAttribute))
-	if err != nil { // the store's IDs are not addresses
+	if err != nil { // the store's IDs are not addresses, or the create never learnt its own
 		reference, err = r.kind.referenceOf(stored)
 		reference.Scope = cmp.Or(record.Address.Scope, reference.Scope) // the arguments may lead elsewhere by now
 	}
 	failed(diags, "Cannot read this resource's state", err)
 	record.Address, record.Place.Account = reference.Address, cmp.Or(reference.Account, record.Place.Account)
-	state := r.kind.state(stored, record)
-	if record.Role == lifecycle.Guest {
+	return r.kind.state(stored, record)
+}
+
+// tainted rebuilds the state of a tainted instance. One that began by adopting is destroyed only to try
+// that again, so it leaves the secret, even if it has been promoted since.
+func (r *secretResource) tainted(stored object, diags *diag.Diagnostics) lifecycle.State {
+	state := r.located(stored, diags)
+	if state.Role == lifecycle.Guest {
 		state.OnDestroy, state.Incomplete = lifecycle.KeepSecret, true
 	}
 	return state
+}
+
+// rebuilt is the record of an instance whose update was cut off.
+func (r *secretResource) rebuilt(stored object, diags *diag.Diagnostics) lifecycle.Record {
+	state := r.located(stored, diags)
+	state.Version, state.Unmarked = stored.text("version"), !stored.set("holder")
+	// An import or a move has no holder until its first apply.
+	state.Imported = state.Unmarked && (!r.run.noMarks || state.Form == lifecycle.NoValue)
+	return lifecycle.Rebuilt(state).Record
+}
+
+// located returns a set's record without its members, and what each of them starts from.
+func (r *setResource) located(stored object, diags *diag.Diagnostics) (record setRecord, member lifecycle.Record) {
+	origin := r.run.originRecord(stored, diags)
+	location, err := store.ParseLocation(stored.text("id"))
+	failed(diags, "Cannot read this resource's state", err)
+	member = lifecycle.Record{Role: origin.Role, Marked: origin.Marked}
+	if r.run.noMarks && stored.mayAdopt() {
+		member.Role = lifecycle.Guest // a key that was added later may have been adopted
+	}
+	return setRecord{Location: location, Place: origin.Place, Holder: origin.Holder, Members: map[string]setMember{}}, member
+}
+
+// tainted rebuilds a tainted set, which is destroyed only to be created again. It deletes, recoverably,
+// only if every key is known to be its own.
+func (r *setResource) tainted(stored object, diags *diag.Diagnostics) (object, setRecord) {
+	record, member := r.located(stored, diags)
+	record.Incomplete = true
+	how := lifecycle.Auto
+	if member.Role == lifecycle.Guest || stored.text("on_destroy") == string(lifecycle.KeepSecret) {
+		how, member.Role, member.Incomplete = lifecycle.KeepSecret, lifecycle.Guest, true
+	}
+	for key := range stored.elements("versions") {
+		record.Members[key] = setMember{Record: member}
+	}
+	return stored.with(object{"on_destroy": types.StringValue(string(how))}), record
+}
+
+// rebuilt is the record of a set whose update was cut off.
+func (r *setResource) rebuilt(stored object, diags *diag.Diagnostics) setRecord {
+	record, member := r.located(stored, diags)
+	if stored.mayAdopt() {
+		member.Role = lifecycle.Guest // until its mark says otherwise
+	}
+	listed, unlisted := setSpec(stored, nil, record).Members, setArgumentsOf(stored, nil).of(writeOnlyForm(stored))
+	versions := stored.elements("versions")
+	for key := range versions {
+		state := lifecycle.State{Spec: unlisted, Record: member}
+		if spec, inState := listed[key]; inState {
+			state.Spec = spec
+		}
+		state.Version = versions.text(key)
+		record.Members[key] = setMember{Record: lifecycle.Rebuilt(state).Record, Form: state.Form}
+	}
+	return record
 }

@@ -38,10 +38,7 @@ func load[T any](ctx context.Context, from private, key string, diags *diag.Diag
 	data, found := from.GetKey(ctx, key)
 	diags.Append(found...)
 	err := json.Unmarshal(data, &stored)
-	switch {
-	case data == nil:
-		err = fmt.Errorf("its private %s is missing\nRemove the resource with `state rm`, which leaves the secret, and import it", key)
-	case stored.Format > privateFormat:
+	if stored.Format > privateFormat {
 		err = fmt.Errorf("a newer holdfast wrote it, in format %d\nUpgrade the provider", stored.Format)
 	}
 	failed(diags, "Cannot read this resource's state", err)

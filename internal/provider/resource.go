@@ -41,6 +41,9 @@ func (r *secretResource) wanted(plan, config object) lifecycle.Spec {
 }
 
 func (r *secretResource) prior(ctx context.Context, stored object, data private, diags *diag.Diagnostics) lifecycle.State {
+	if !has(ctx, data, recordKey) {
+		return r.kind.state(stored, r.rebuilt(stored, diags))
+	}
 	return r.kind.state(stored, load[lifecycle.Record](ctx, data, recordKey, diags))
 }
 

@@ -80,7 +80,7 @@ func lifecycleAttributes(tagLimit string) map[string]schema.Attribute {
 
 		"tags":     schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "Tags. Those that are not named here are left alone. " + tagLimit},
 		"tags_all": schema.MapAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The provider's `default_tags`, overlaid with `tags`."},
-		"origin":   computedString("For holdfast's own use: what it needs to destroy this instance once it is tainted."),
+		"origin":   computedString("For holdfast's own use: what it needs to go on where Terraform drops its private state."),
 		"holder":   computedString("The id in this instance's mark on the secret. Null with `holder_tags = false`."),
 	}
 }

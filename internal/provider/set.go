@@ -36,6 +36,13 @@ func (r *run) set(ctx context.Context, location store.Location, holder string, t
 	return lifecycle.Set{Manager: manager, Timeout: timeout}, err
 }
 
+func (r *setResource) record(ctx context.Context, stored object, data private, diags *diag.Diagnostics) setRecord {
+	if !has(ctx, data, recordKey) {
+		return r.rebuilt(stored, diags)
+	}
+	return load[setRecord](ctx, data, recordKey, diags)
+}
+
 // setArgs returns a plan, and the same with the write-only values that only the configuration has.
 func setArgs(ctx context.Context, plan, config document, diags *diag.Diagnostics) (planned, args object) {
 	planned = objectOf(ctx, plan, diags)
@@ -104,7 +111,8 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 
 func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	stored, record := objectOf(ctx, req.State, diags), load[setRecord](ctx, req.Private, recordKey, diags)
+	stored := objectOf(ctx, req.State, diags)
+	record := r.record(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
 	}
@@ -140,7 +148,8 @@ func (r *setResource) open(ctx context.Context, record setRecord, args object, o
 func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
 	plan, args := setArgs(ctx, req.Plan, req.Config, diags)
-	stored, record := objectOf(ctx, req.State, diags), load[setRecord](ctx, req.Private, recordKey, diags)
+	stored := objectOf(ctx, req.State, diags)
+	record := r.record(ctx, stored, req.Private, diags)
 	decided := load[setDecision](ctx, req.Private, planKey, diags)
 	diags.Append(resp.Private.SetKey(ctx, planKey, nil)...)
 	if diags.HasError() {
@@ -196,21 +205,4 @@ func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 	}
 	warn(diags, notices...)
 	failed(diags, "Cannot destroy "+record.Location.String(), err)
-}
-
-// tainted rebuilds a tainted set, which is destroyed only to be created again. It deletes, recoverably,
-// only if every key is known to be its own.
-func (r *setResource) tainted(stored object, diags *diag.Diagnostics) (object, setRecord) {
-	origin := r.run.originRecord(stored, diags)
-	location, err := store.ParseLocation(stored.text("id"))
-	failed(diags, "Cannot read this resource's state", err)
-	record := setRecord{Location: location, Place: origin.Place, Holder: origin.Holder, Incomplete: true, Members: map[string]setMember{}}
-	how, member := lifecycle.Auto, lifecycle.Record{Role: origin.Role, Marked: origin.Marked}
-	if origin.Role == lifecycle.Guest || stored.text("on_destroy") == string(lifecycle.KeepSecret) || r.run.noMarks && stored.text("if_exists") == string(lifecycle.Adopt) {
-		how, member.Role, member.Incomplete = lifecycle.KeepSecret, lifecycle.Guest, true
-	}
-	for key := range stored.elements("versions") {
-		record.Members[key] = setMember{Record: member}
-	}
-	return stored.with(object{"on_destroy": types.StringValue(string(how))}), record
 }

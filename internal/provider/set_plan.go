@@ -20,7 +20,8 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	diags := &resp.Diagnostics
 	p := setPlanner{run: r.run, diags: diags}
 	if !req.State.Raw.IsNull() {
-		p.stored, p.record = objectOf(ctx, req.State, diags), load[setRecord](ctx, req.Private, recordKey, diags)
+		p.stored = objectOf(ctx, req.State, diags)
+		p.record = r.record(ctx, p.stored, req.Private, diags)
 	}
 	if diags.HasError() {
 		return

@@ -56,13 +56,20 @@ func pruneOf(args object) lifecycle.Prune {
 	return cmp.Or(lifecycle.Prune(args.text("prune")), lifecycle.PruneNever)
 }
 
+func writeOnlyForm(args object) lifecycle.Form {
+	if args.set("values_wo_version") {
+		return lifecycle.Counted
+	}
+	return lifecycle.WriteOnly
+}
+
 // setSpec reads the arguments. Without values_wo, the keys that had such a value stay, with none.
 func setSpec(args object, defaultTags store.Tags, record setRecord) lifecycle.SetSpec {
 	arguments := setArgumentsOf(args, defaultTags)
 	spec := lifecycle.SetSpec{Members: map[string]lifecycle.Spec{}, Prune: pruneOf(args), OnDestroy: arguments.secret.OnDestroy}
 	for name, form := range setMaps {
-		if form == lifecycle.WriteOnly && args.set("values_wo_version") {
-			form = lifecycle.Counted
+		if form == lifecycle.WriteOnly {
+			form = writeOnlyForm(args)
 		}
 		values := args.elements(name)
 		for key := range values {

@@ -35,10 +35,15 @@ func throttled(err error) bool {
 	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
-func serverFault(err error) bool {
-	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
-	return answered && response.HTTPStatusCode() >= 500
+// statusOf returns the HTTP status of a failure, if it has one.
+func statusOf(err error) int {
+	if response, answered := errors.AsType[*smithyhttp.ResponseError](err); answered {
+		return response.HTTPStatusCode()
+	}
+	return 0
 }
+
+func serverFault(err error) bool { return statusOf(err) >= 500 }
 
 // Busy reports whether the service throttled a call, or failed by its own fault.
 func Busy(err error) bool { return throttled(err) || serverFault(err) }

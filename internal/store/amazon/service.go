@@ -39,7 +39,10 @@ func Send[In, Out, Options any](ctx context.Context, c Call, call func(context.C
 	var output Out
 	err := store.Retry(ctx, func() error {
 		return pacer.(*store.Pacer).Do(ctx, func() (err error) {
-			if output, err = call(ctx, input); err != nil {
+			if output, err = call(ctx, input); !readAction.MatchString(c.Action) {
+				store.NoteWrite(ctx, statusOf(err))
+			}
+			if err != nil {
 				return c.classify(err)
 			}
 			return nil
@@ -48,7 +51,10 @@ func Send[In, Out, Options any](ctx context.Context, c Call, call func(context.C
 	return output, err
 }
 
-var regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
+var (
+	readAction = regexp.MustCompile(`:(Get|BatchGet|List|Describe)`)
+	regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
+)
 
 // CheckRegion refuses what cannot be a region's name.
 func CheckRegion(region string) error {

@@ -120,7 +120,14 @@ func (s *Store) attempt(ctx context.Context, r request, send func() error) error
 	if r.needs == toSet {
 		pacer = &s.writes
 	}
-	return pacer.Do(ctx, func() error { return s.classify(ctx, r, send()) })
+	return pacer.Do(ctx, func() error {
+		err := send()
+		if r.needs != toGet && r.needs != toList && r.needs != toGetDeleted {
+			refusal, _ := errors.AsType[*azcore.ResponseError](err)
+			store.NoteWrite(ctx, orZero(refusal).StatusCode)
+		}
+		return s.classify(ctx, r, err)
+	})
 }
 
 func (s *Store) classify(ctx context.Context, r request, err error) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -170,5 +171,24 @@ func TestHost(t *testing.T) {
 		if got, err := keyvault.Clouds["china"].Host(vault); got != want || (err == nil) != (want != "") {
 			t.Errorf("Host(%q) = %q, %v, want %q", vault, got, err, want)
 		}
+	}
+}
+
+func TestAListingGoesOnAfterAThrottledPage(t *testing.T) {
+	secrets, c, other := start(t, "plain")
+	for i := range 30 {
+		other.Put("db"+strconv.Itoa(i), "v")
+	}
+	var calls atomic.Int32
+	c.Intercept(func(cloud.Call, func()) *cloud.Reply {
+		if calls.Add(1)%2 == 0 {
+			return nil
+		}
+		return cloud.VaultError(http.StatusTooManyRequests, "Throttled", "too many requests")
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if listed, err := secrets.List(ctx, "db", 0); err != nil || len(listed) != 30 {
+		t.Errorf("got %d secrets and %v", len(listed), err)
 	}
 }

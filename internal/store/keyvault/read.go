@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -68,10 +69,7 @@ func (s *Store) get(ctx context.Context, name, version string) (store.Secret, er
 // Versions implements store.Store.
 func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, error) {
 	pager := s.client.NewListSecretPropertiesVersionsPager(name, nil)
-	versions, err := s.pages(ctx, name, pager.More, func() ([]*azsecrets.SecretProperties, error) {
-		page, err := pager.NextPage(ctx)
-		return page.Value, err
-	})
+	versions, err := pages(ctx, s, name, pager, func(page azsecrets.ListSecretPropertiesVersionsResponse) []*azsecrets.SecretProperties { return page.Value })
 	for i := range versions {
 		versions[i].Name, versions[i].ID = name, s.id(name)
 	}
@@ -82,22 +80,21 @@ func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, erro
 // List implements store.Store. Key Vault has no filter, and lists no values.
 func (s *Store) List(ctx context.Context, prefix string, _ store.Parts) ([]store.Secret, error) {
 	pager := s.client.NewListSecretPropertiesPager(nil)
-	secrets, err := s.pages(ctx, "secrets", pager.More, func() ([]*azsecrets.SecretProperties, error) {
-		page, err := pager.NextPage(ctx)
-		return page.Value, err
-	})
+	secrets, err := pages(ctx, s, "secrets", pager, func(page azsecrets.ListSecretPropertiesResponse) []*azsecrets.SecretProperties { return page.Value })
 	return slices.DeleteFunc(secrets, func(secret store.Secret) bool {
 		return !strings.HasPrefix(Rules.Canonical(secret.Name), Rules.Canonical(prefix))
 	}), err
 }
 
 // pages reads a listing to its end. Any page may be empty.
-func (s *Store) pages(ctx context.Context, what string, more func() bool, next func() ([]*azsecrets.SecretProperties, error)) ([]store.Secret, error) {
+func pages[Page any](ctx context.Context, s *Store, what string, pager *runtime.Pager[Page], items func(Page) []*azsecrets.SecretProperties) ([]store.Secret, error) {
 	var secrets []store.Secret
-	for more() {
+	for pager.More() {
+		before := *pager
 		err := s.call(ctx, request{needs: toList, name: what}, func() error {
-			items, err := next()
-			for _, item := range items {
+			*pager = before // a pager that has failed once only repeats its error
+			page, err := pager.NextPage(ctx)
+			for _, item := range items(page) {
 				secrets = append(secrets, s.secret(item.ID.Name(), azsecrets.Secret{ID: item.ID, Attributes: item.Attributes, ContentType: item.ContentType, Tags: item.Tags, Managed: item.Managed}))
 			}
 			return err

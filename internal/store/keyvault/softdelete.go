@@ -28,7 +28,7 @@ func (s *Store) softDelete(ctx context.Context, current store.Secret) (azsecrets
 		response, err = s.client.DeleteSecret(ctx, current.Name, nil)
 		return err
 	})
-	if err == nil {
+	if err == nil || errors.Is(err, store.ErrNotFound) { // as it is after an attempt whose reply was lost
 		err = store.Retry(ctx, func() error {
 			found, err := s.Read(ctx, store.Query{Name: current.Name, Known: current.Stamp})
 			if err == nil && found.Version == current.Version {
@@ -95,11 +95,13 @@ func (s *Store) Deleted(ctx context.Context, name string) (store.Secret, error) 
 // Recover implements store.Recycler.
 func (s *Store) Recover(ctx context.Context, name string) (secret store.Secret, err error) {
 	var response azsecrets.RecoverDeletedSecretResponse
-	err = s.call(ctx, request{needs: toRecover, name: name}, func() (err error) {
+	watched, mayHaveRecovered := store.WatchWrites(ctx)
+	err = s.call(watched, request{needs: toRecover, name: name}, func() (err error) {
 		response, err = s.client.RecoverDeletedSecret(ctx, name, nil)
 		return err
 	})
-	if err != nil {
+	// The reason why there is nothing to recover may be an earlier attempt, whose reply was lost.
+	if err != nil && (!errors.Is(err, store.ErrNotFound) || !mayHaveRecovered()) {
 		return secret, err
 	}
 	query := store.Query{Name: name, Known: s.secret(name, response.Secret).Stamp}

@@ -151,7 +151,7 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Response, []byte, error) {
 	if r.awaited && ctx.Err() == nil {
 		var cancel context.CancelFunc
-		ctx, cancel = outlasting(ctx)
+		ctx, cancel = store.Outlasting(ctx)
 		defer cancel()
 	}
 	call := s.client.NewRequest(r.method, "/v1/"+r.path)
@@ -166,7 +166,11 @@ func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Re
 		}
 	}
 	response, err := s.client.RawRequestWithContext(ctx, call) //nolint:staticcheck // Logical takes a missing mount for a missing secret
-	if err != nil && !errors.As(err, new(*api.ResponseError)) {
+	refusal, answered := errors.AsType[*api.ResponseError](err)
+	if r.method != http.MethodGet {
+		store.NoteWrite(ctx, cmp.Or(refusal, new(api.ResponseError)).StatusCode)
+	}
+	if err != nil && !answered {
 		return nil, nil, err
 	}
 	defer response.Body.Close()

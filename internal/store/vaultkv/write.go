@@ -8,23 +8,9 @@ import (
 	"net/http"
 	"path"
 	"strconv"
-	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
-
-// grace is how long a step that must not be left half done may go on after an interrupt or a timeout.
-const grace = 5 * time.Second
-
-// outlasting returns a context that ends a while after ctx does.
-func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return longer, func() {
-		stop()
-		cancel()
-	}
-}
 
 // Create implements store.Store. Tags take a second call, which an interrupt does not stop. If it fails the
 // secret is deleted again, so that it is not left without its holder's mark, and the next create recovers it.
@@ -52,7 +38,7 @@ func (s *Store) Create(ctx context.Context, name string, value store.Value, meta
 	if last.Number == 0 {
 		metadata.Tags = store.Overlay(created.Tags, metadata.Tags)
 	}
-	finishing, cancel := outlasting(ctx)
+	finishing, cancel := store.Outlasting(ctx)
 	defer cancel()
 	tagged, err := s.Edit(finishing, created, metadata)
 	if err != nil {
@@ -63,7 +49,7 @@ func (s *Store) Create(ctx context.Context, name string, value store.Value, meta
 
 // withdraw deletes a secret that was just created, unless someone has written to it or tagged it since.
 func (s *Store) withdraw(ctx context.Context, created store.Secret) error {
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := store.Outlasting(ctx)
 	defer cancel()
 	current, err := s.Read(ctx, store.Query{Name: created.Name})
 	if err == nil && current.Is(created.Stamp) && maps.Equal(current.Tags, created.Tags) {
@@ -117,9 +103,12 @@ func (s *Store) put(ctx context.Context, name string, after int, value store.Val
 		Data    fields         `json:"data"`
 		Options map[string]int `json:"options"`
 	}{objectOf(value), map[string]int{"cas": after}}
-	err := s.send(ctx, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value, awaited: true}, &reply)
-	if errors.Is(err, errConflict) {
-		// The other writer may have been an earlier attempt, whose reply was lost.
+	watched, mayHaveWritten := store.WatchWrites(ctx)
+	err := s.send(watched, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value, awaited: true}, &reply)
+	if errors.Is(err, errConflict) || err != nil && mayHaveWritten() {
+		// An attempt may have taken effect, and its reply been lost.
+		ctx, cancel := store.Outlasting(ctx)
+		defer cancel()
 		if next, theirs, lookErr := s.look(ctx, name, after+1, true); lookErr == nil && theirs.Equal(value) {
 			reply.Data, err = next, nil
 		}

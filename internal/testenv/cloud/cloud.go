@@ -62,6 +62,18 @@ type Reply struct {
 	Body   string
 }
 
+// bodyFor rewrites an AWSError for STS, which speaks XML.
+func (r *Reply) bodyFor(call Call) string {
+	var refusal struct {
+		Code    string `json:"__type"`
+		Message string
+	}
+	if call.Op != "GetCallerIdentity" || json.Unmarshal([]byte(r.Body), &refusal) != nil {
+		return r.Body
+	}
+	return fmt.Sprintf("<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>", refusal.Code, refusal.Message)
+}
+
 // AWSError is a refusal in SSM's format.
 func AWSError(code, message string) *Reply {
 	return &Reply{http.StatusBadRequest, fmt.Sprintf(`{"__type":%q,"message":%q}`, code, message)}
@@ -166,7 +178,7 @@ func (c *Cloud) relay(w http.ResponseWriter, r *http.Request, op string, server 
 	if hook != nil {
 		if reply := hook(call, serve); reply != nil {
 			w.WriteHeader(reply.Status)
-			_, _ = io.WriteString(w, reply.Body)
+			_, _ = io.WriteString(w, reply.bodyFor(call))
 			return
 		}
 	}
