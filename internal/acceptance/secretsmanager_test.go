@@ -192,3 +192,12 @@ func TestUnchangedSecretIsOnlyDescribed(t *testing.T) {
 		equal(t, "calls", fmt.Sprint(calls), "map[DescribeSecret:100 GetCallerIdentity:1]")
 	})
 }
+
+func TestImportOfAPartialARNTakesNoOtherSecret(t *testing.T) {
+	in(t, secretsManager, func(_ *testing.T, w *world) {
+		w.other.Put("prod", "theirs")
+		arn := w.managed().ARN("prod")
+		w.with(w.secret("prod")).fails("import", w.ref("prod"), arn[:len(arn)-6]+"secret").says("no secret has the ARN")
+		w.run("import", w.ref("prod"), arn)
+	})
+}

@@ -92,27 +92,9 @@ func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager
 		err = manager.Rules.CheckName(reference.Name)
 	}
 	if err == nil {
-		err = manager.CheckAccount(ctx, reference.Account)
-	}
-	if err == nil && reference.ID != "" {
-		err = checkID(ctx, manager, reference.ID)
+		err = manager.CheckReference(ctx, reference)
 	}
 	return manager, err
-}
-
-// checkID keeps an ARN from leading to another secret: a later one of that name, or "prod" for an ARN
-// that ends in the name "prod-secret".
-func checkID(ctx context.Context, manager lifecycle.Manager, id string) error {
-	found, err := manager.Store.Read(ctx, store.Query{Name: manager.Address.Name})
-	if errors.Is(err, store.ErrNotFound) {
-		found, _ = manager.Deleted(ctx)
-	} else if err != nil {
-		return err
-	}
-	if found.ID != id {
-		return fmt.Errorf("no secret has the ARN %s\nGive it in full, with its random ending, or give the secret's name", id)
-	}
-	return nil
 }
 
 // read returns the value at an address, which may name a version.

@@ -77,6 +77,24 @@ func (m Manager) CheckAccount(ctx context.Context, account string) error {
 	return err
 }
 
+// CheckReference keeps an ARN from leading to another secret: one in another account, a later one of that
+// name, or "prod" for an ARN that ends in the name "prod-secret".
+func (m Manager) CheckReference(ctx context.Context, reference store.Reference) error {
+	if err := m.CheckAccount(ctx, reference.Account); err != nil || reference.ID == "" {
+		return err
+	}
+	found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name})
+	if errors.Is(err, store.ErrNotFound) {
+		found, _ = m.Deleted(ctx)
+	} else if err != nil {
+		return err
+	}
+	if found.ID != reference.ID {
+		return fmt.Errorf("no secret has the ARN %s\nGive it in full, with its random ending, or give the secret's name", reference.ID)
+	}
+	return nil
+}
+
 // need says how much a read depends on the value.
 type need uint8
 

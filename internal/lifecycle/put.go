@@ -63,7 +63,7 @@ func (m Manager) PlanPut(ctx context.Context, put Put) (Effect, []Notice, error)
 	case errors.Is(err, store.ErrNotFound):
 		effect, c = Creates, m.creation(put.spec(Creates), Record{})
 		if _, found := m.Deleted(ctx); found {
-			return Recovers, append(m.putNotices(c), m.notice("is deleted", "Writing it brings back its earlier versions too. To start afresh, purge it first.")), c.check()
+			return Recovers, append(m.putNotices(c), m.notice("is deleted", "Writing it brings back its earlier versions too, but not its settings or tags. To start afresh, purge it first.")), c.check()
 		}
 	case err != nil:
 		return "", nil, err
@@ -157,16 +157,18 @@ func (m Manager) Deleted(ctx context.Context) (_ store.Secret, found bool) {
 }
 
 // Rollback returns the put that makes an old version's value the current one. It first recovers a secret
-// that was deleted at that version.
+// that is deleted, so that it keeps its tags.
 func (m Manager) Rollback(ctx context.Context, version string) (Put, []Notice, error) {
 	query := store.Query{Name: m.Address.Name, Version: version, Parts: store.WithValue}
 	old, _, err := m.Get(ctx, query)
 	recycler, recycles := m.Store.(store.Recycler)
-	if !recycles || !errors.Is(err, store.ErrNotFound) {
+	deleted, found := m.Deleted(ctx)
+	switch {
+	case found && err == nil: // the store still serves the older versions
+	case !recycles || !errors.Is(err, store.ErrNotFound):
 		return Put{Value: old.Value, Encrypted: m.Rules.Encrypted(old.Attrs)}, nil, err
-	}
 	// A delete that is still under way shows nowhere, and can be recovered all the same.
-	if deleted, found := m.Deleted(ctx); found && deleted.Version != version {
+	case found && deleted.Version != version:
 		return Put{}, nil, err
 	}
 	if _, err = recycler.Recover(ctx, m.Address.Name); err != nil {

@@ -40,6 +40,10 @@ func (m Manager) Removable(ctx context.Context, how Removal) (store.Secret, erro
 		if deleted, found := m.Deleted(ctx); found {
 			return deleted, nil
 		}
+		// Older versions may outlive a current one that is gone for good.
+		if older, _ := m.Store.Versions(ctx, m.Address.Name); len(older) > 0 {
+			return older[0], nil
+		}
 	}
 	if err == nil && len(holders) > 0 {
 		err = fmt.Errorf("%s %w%s", m.Address, ErrHeld, heldBy(holders))

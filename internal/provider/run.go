@@ -100,7 +100,7 @@ func (r *run) recall(key string) (found *store.Secret, refreshed bool) {
 func (r *run) referenced(ctx context.Context, reference store.Reference) (lifecycle.Manager, error) {
 	manager, err := r.manager(ctx, reference.Address)
 	if err == nil {
-		err = manager.CheckAccount(ctx, reference.Account)
+		err = manager.CheckReference(ctx, reference)
 	}
 	return manager, err
 }
