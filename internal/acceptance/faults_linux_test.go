@@ -56,7 +56,7 @@ var faults = []fault{
 		nth := s.IntN(6)
 		s.intercept(func(call cloud.Call, _ func()) *cloud.Reply {
 			kind := anyName.ReplaceAllString(call.Op, "*")
-			if !slices.Contains(kinds, kind) && kind != "GetCallerIdentity" {
+			if !slices.Contains(kinds, kind) && !needsNoPermission.has(call) {
 				kinds = append(kinds, kind)
 			}
 			if slices.Index(kinds, kind) != nth {
@@ -87,6 +87,8 @@ var faults = []fault{
 	}},
 	{name: "racing apply", arm: func(s *sequence) { s.race() }},
 }
+
+var needsNoPermission = ops{"GetCallerIdentity", "GET /sys/health"}
 
 // anyName matches what differs between two calls that need the same permission.
 var anyName = regexp.MustCompile(`seed\d+[^/]*(/[a-d]\b)?|[0-9a-f]{32}`)
