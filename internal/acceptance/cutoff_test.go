@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"regexp"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -59,8 +58,8 @@ func TestAKilledUpdateLeaksNoValue(t *testing.T) {
 		w.other.Put("db", "CANARY")
 		w.other.Put(w.member("a"), "CANARY")
 		w.losePrivateState()
-		w.with(w.secret("db", `value_wo = "CANARY"`), w.set(`values_wo = { a = "CANARY" }`), label("stable", "2")).plan()
-		w.run("show", "-json", planFile).omits("CANARY")
+		w.with(w.secret("db", `value_wo = "CANARY"`), w.set(`values_wo = { a = "CANARY" }`), label("stable", "2")).run("apply", "-refresh-only")
+		output{t, w.read("terraform.tfstate")}.omits("CANARY")
 		w.apply()
 		w.holds("db", "CANARY", 2)
 		equal(t, "the label is on", w.attribute("holdfast_ssm_parameter_label.stable", "version"), "2")
@@ -109,7 +108,7 @@ func TestACreateWhoseOutcomeIsUnknownIsSettledByTheNextRefresh(t *testing.T) {
 			w.fails("apply").says("already exists").omits("is tainted")
 			w.run("destroy")
 			w.holds("db", "theirs", 1)
-			equal(t, "their value is in state", strings.Contains(w.read("terraform.tfstate.backup"), "theirs"), false)
+			output{t, w.read("terraform.tfstate.backup")}.omits("theirs")
 		})
 	})
 }
