@@ -3,6 +3,7 @@ package database
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -91,6 +92,60 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 			}))
 		}
 	})
+}
+
+// together runs the updates in one commit, in order, and returns their errors.
+func together(t *testing.T, db *DB, updates ...func(Table[int]) error) []error {
+	t.Helper()
+	f := db.engine.(*file)
+	var writes []write
+	for _, update := range updates {
+		writes = append(writes, write{transaction(func(tx *Tx) error { return update(NewTable[int](tx, "t")) }), make(chan error, 1)})
+	}
+	f.waiting = writes
+	func() {
+		defer func() { _ = recover() }() // as net/http does
+		f.commitWaiting()
+	}()
+	var errs []error
+	for _, w := range writes {
+		errs = append(errs, <-w.done)
+	}
+	return errs
+}
+
+func TestWritesThatShareACommit(t *testing.T) {
+	db, err := Open(filepath.Join(t.TempDir(), "dev.db"))
+	check(t, err)
+	defer db.Close()
+	refused := errors.New("refused")
+	put := func(key string, n int) func(Table[int]) error {
+		return func(table Table[int]) error { table.Put(key, &n); return nil }
+	}
+	errs := together(t, db, put("a", 1), put("b", 2), func(table Table[int]) error {
+		table.Put("a", new(3))
+		table.Put("a", new(4))
+		table.Delete("b")
+		table.Put("c", new(5))
+		return refused
+	}, put("d", 6))
+	if want := []error{nil, nil, refused, nil}; !slices.Equal(errs, want) {
+		t.Errorf("with a refusal: got %v, want %v", errs, want)
+	}
+	errs = together(t, db, put("a", 7), func(Table[int]) error { panic("a fault") }, put("e", 8))
+	if want := []error{errAbandoned, errAbandoned, errAbandoned}; !slices.Equal(errs, want) {
+		t.Errorf("with a panic: got %v, want %v", errs, want)
+	}
+	stored := map[string]int{}
+	check(t, db.View(func(tx *Tx) error {
+		for key, n := range NewTable[int](tx, "t").Scan("", "", Ascending) {
+			stored[key] = *n
+		}
+		return nil
+	}))
+	if want := map[string]int{"a": 1, "b": 2, "d": 6}; !maps.Equal(stored, want) {
+		t.Errorf("got %v, want %v", stored, want)
+	}
 }
 
 func TestTheFileIsPrivate(t *testing.T) {

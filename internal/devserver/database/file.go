@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -27,7 +28,12 @@ var (
 )
 
 // file is the engine on bbolt, which syncs each write before it returns.
-type file struct{ db *bolt.DB }
+type file struct {
+	db        *bolt.DB
+	committer chan struct{} // full while a commit runs
+	mu        sync.Mutex
+	waiting   []write
+}
 
 func openFile(path string) (*file, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
@@ -46,7 +52,7 @@ func openFile(path string) (*file, error) {
 	if err := errors.Join(os.Chmod(path, fileMode), db.Update(initialize)); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot prepare the database %s: %w", path, err), db.Close())
 	}
-	return &file{db}, nil
+	return &file{db: db, committer: make(chan struct{}, 1)}, nil
 }
 
 func openBolt(path string, options bolt.Options) (*bolt.DB, error) {
@@ -112,10 +118,6 @@ func foreign(path string) error {
 
 func (f *file) view(fn func(keyspace) error) error {
 	return f.db.View(func(tx *bolt.Tx) error { return fn(fileKeys{tx.Bucket(dataBucket)}) })
-}
-
-func (f *file) update(fn func(keyspace) error) error {
-	return f.db.Update(func(tx *bolt.Tx) error { return fn(fileKeys{tx.Bucket(dataBucket)}) })
 }
 
 func (f *file) close() error { return f.db.Close() }
