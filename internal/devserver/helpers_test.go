@@ -28,7 +28,7 @@ import (
 
 const vaultURL = "https://my-vault.vault.azure.net"
 
-func start(t *testing.T, options devserver.Options) *devserver.Server {
+func start(t testing.TB, options devserver.Options) *devserver.Server {
 	t.Helper()
 	server, err := devserver.Start(options)
 	if err != nil {
@@ -105,7 +105,7 @@ func awsCode[T any](_ T, err error) string {
 	return ""
 }
 
-func equal[T any](t *testing.T, got, want T) {
+func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -49,7 +49,7 @@ func vaultCode[T any](_ T, err error) string {
 	return fmt.Sprint(refusal.StatusCode, " ", cmp.Or(body.Error.InnerError.Code, refusal.ErrorCode))
 }
 
-func bearer(t *testing.T, c devenv.Azure, resource string) string {
+func bearer(t testing.TB, c devenv.Azure, resource string) string {
 	t.Helper()
 	return must(azureCredential(c).GetToken(t.Context(), policy.TokenRequestOptions{Scopes: []string{resource + "/.default"}})).Token
 }

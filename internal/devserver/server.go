@@ -6,6 +6,7 @@ package devserver
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -27,9 +28,9 @@ import (
 )
 
 const (
-	maxBodyBytes   = 1 << 20
-	maxHeaderBytes = 64 << 10
-	maxPort        = 65534 // Azure takes the next one
+	maxPort = 65534 // Azure takes the next one
+	// windowsAddrInUse is WSAEADDRINUSE, which Windows gives in place of syscall.EADDRINUSE.
+	windowsAddrInUse = syscall.Errno(10048)
 )
 
 // Options configure a Server. The zero value keeps data in memory and picks free ports.
@@ -47,6 +48,8 @@ type Options struct {
 	Quotas bool
 	// Latency is added to every request.
 	Latency time.Duration
+	// ReadTimeout is how long a client may take to send a request. Zero is ten seconds.
+	ReadTimeout time.Duration
 	// Wrap, if set, is called once for each listener's handler.
 	Wrap func(http.Handler) http.Handler
 }
@@ -125,9 +128,9 @@ func (s *Server) start(options Options) error {
 		return err
 	}
 
-	s.serve(aws, s.awsHandler(id, options), options)
+	s.serve(aws, s.awsHandler(id, options), awsapi.Refuse, options)
 	secure := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
-	s.serve(tls.NewListener(azure, secure), s.azureHandler(id, options), options)
+	s.serve(tls.NewListener(azure, secure), s.azureHandler(id, options), refuseAzure, options)
 
 	s.connection = devenv.Connection{
 		AWS: devenv.AWS{
@@ -157,25 +160,34 @@ func (s *Server) awsHandler(id *identity, options Options) http.Handler {
 
 func (s *Server) azureHandler(id *identity, options Options) http.Handler {
 	authority := &signin.Authority{ClientID: id.ClientID, ClientSecret: id.ClientSecret, TokenKey: id.TokenKey}
-	signIn := authority.Handler()
-	mux := http.NewServeMux()
-	mux.HandleFunc("/"+signin.Tenant+"/", func(w http.ResponseWriter, r *http.Request) {
-		s.meter.Count("SignIn")
-		signIn.ServeHTTP(w, r)
-	})
-	mux.Handle("/", keyvault.New(keyvault.Config{
+	vaults := keyvault.New(keyvault.Config{
 		DB:              s.db,
 		Meter:           &s.meter,
 		Authority:       authority,
 		Settle:          options.Settle,
 		PurgeProtection: options.PurgeProtection,
-	}))
-	return mux
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !signin.Serves(r) {
+			vaults.ServeHTTP(w, r)
+			return
+		}
+		s.meter.Count("SignIn")
+		authority.ServeHTTP(w, r)
+	})
+}
+
+func refuseAzure(w http.ResponseWriter, r *http.Request, status int, message string) {
+	if signin.Serves(r) {
+		signin.Refuse(w, status, message)
+	} else {
+		keyvault.Refuse(w, status, message)
+	}
 }
 
 func (s *Server) listen(port int) (net.Listener, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-	if errors.Is(err, syscall.EADDRINUSE) {
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse) {
 		return nil, fmt.Errorf("port %d is in use: stop what listens there, or choose another port (the dev server takes two in a row)", port)
 	}
 	if err != nil {
@@ -185,16 +197,17 @@ func (s *Server) listen(port int) (net.Listener, error) {
 	return listener, nil
 }
 
-func (s *Server) serve(listener net.Listener, handler http.Handler, options Options) {
-	handler = s.meter.Delay(handler)
+func (s *Server) serve(listener net.Listener, handler http.Handler, refuse refuser, options Options) {
+	handler = receive(s.meter.Delay(handler), refuse)
 	if options.Wrap != nil {
 		handler = options.Wrap(handler)
 	}
 	server := &http.Server{
-		Handler:           http.MaxBytesHandler(handler, maxBodyBytes),
-		MaxHeaderBytes:    maxHeaderBytes,
-		ReadHeaderTimeout: time.Minute,
-		ErrorLog:          log.New(serverLog{}, "holdfast dev: ", 0),
+		Handler:        handler,
+		MaxHeaderBytes: maxHeaderBytes,
+		ReadTimeout:    cmp.Or(options.ReadTimeout, defaultReadTimeout),
+		IdleTimeout:    -1, // closing an idle connection could race with a write, which clients do not resend
+		ErrorLog:       log.New(serverLog{}, "holdfast dev: ", 0),
 	}
 	s.servers = append(s.servers, server)
 	go func() { _ = server.Serve(listener) }() // returns only on Close

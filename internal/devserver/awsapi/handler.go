@@ -41,12 +41,8 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
 		return Errorf("UnsupportedService", "holdfast dev does not serve %s, only %s.", signed.service, h.served())
 	}
 	body, err := io.ReadAll(r.Body)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		refusal := Errorf("RequestEntityTooLargeException", "The request body is over %d bytes.", tooLarge.Limit)
-		refusal.Status = http.StatusRequestEntityTooLarge
-		return refusal
-	} else if err != nil {
-		return Errorf("SerializationException", "The request body could not be read.")
+	if err != nil {
+		return err
 	}
 	call := Call{Region: signed.region, Now: time.Now()}
 	if err := h.verify(signed, r, body, call.Now); err != nil {
@@ -71,6 +67,12 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	writeJSON(w, http.StatusOK, out)
 	return nil
+}
+
+// Refuse turns a request away before it reaches a Handler.
+func Refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
+	w.Header().Set(requestIDHeader, rand.Text())
+	writeError(w, r, &Error{status, strings.ReplaceAll(http.StatusText(status), " ", "") + "Exception", message})
 }
 
 func (h *Handler) served() string {

@@ -19,6 +19,7 @@ const (
 	maxClockSkew = 5 * time.Minute
 
 	codeUnsigned     = "MissingAuthenticationTokenException"
+	codeIncomplete   = "IncompleteSignatureException"
 	codeUnknownKey   = "UnrecognizedClientException"
 	codeBadSignature = "InvalidSignatureException"
 )
@@ -40,9 +41,14 @@ func parseSignature(r *http.Request) (signature, error) {
 	}
 	m := authorization.FindStringSubmatch(header)
 	if m == nil {
-		return signature{}, Errorf("IncompleteSignatureException", "The Authorization header is not a Signature Version 4 with a region and a service.")
+		return signature{}, Errorf(codeIncomplete, "The Authorization header is not a Signature Version 4 with a region and a service.")
 	}
-	return signature{keyID: m[1], day: m[2], region: m[3], service: m[4], headers: strings.Split(m[5], ";"), hex: m[6]}, nil
+	// Naming one long header many times would make the canonical request grow quadratically.
+	headers := strings.Split(strings.ToLower(m[5]), ";")
+	if len(slices.Compact(slices.Sorted(slices.Values(headers)))) < len(headers) {
+		return signature{}, Errorf(codeIncomplete, "SignedHeaders names a header more than once.")
+	}
+	return signature{keyID: m[1], day: m[2], region: m[3], service: m[4], headers: headers, hex: m[6]}, nil
 }
 
 func (h *Handler) verify(s signature, r *http.Request, body []byte, now time.Time) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // apiError is a refusal, as Key Vault words it.
@@ -44,6 +45,11 @@ func conflict(name string, p phase) error {
 		state = "being purged"
 	}
 	return refusal(http.StatusConflict, "Conflict", inner, fmt.Sprintf("Secret %s is currently %s.", name, state))
+}
+
+// Refuse turns a request away before it reaches a vault.
+func Refuse(w http.ResponseWriter, status int, message string) {
+	writeError(w, refusal(status, strings.ReplaceAll(http.StatusText(status), " ", ""), "", message))
 }
 
 func writeError(w http.ResponseWriter, err error) {

@@ -4,7 +4,6 @@ package keyvault
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -49,8 +48,18 @@ func New(config Config) http.Handler {
 	route("RecoverDeletedSecret", others, operation(config, (*vault).recoverDeleted), "POST /deletedsecrets/{name}/recover")
 	route("PurgeDeletedSecret", others, operation(config, (*vault).purgeDeleted), "DELETE /deletedsecrets/{name}")
 	mux.HandleFunc("/", unsupported)
-	return challenge(config, mux)
+	return challenge(config, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !routable.MatchString(r.URL.EscapedPath()) {
+			unsupported(w, r)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	}))
 }
+
+// routable is the paths that a ServeMux does not answer by itself, with a redirect or in plain text:
+// those with no level that is empty or only dots.
+var routable = regexp.MustCompile(`^(/\.*[^/.][^/]*)+/?$`)
 
 // challenge answers a request without a good token before anything else is looked at: an SDK's
 // first request has neither token nor body.
@@ -100,19 +109,14 @@ func readRequest(r *http.Request) (request, error) {
 	}
 	var err error
 	req.body, err = io.ReadAll(r.Body)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return req, refusal(http.StatusRequestEntityTooLarge, "RequestEntityTooLarge", "", fmt.Sprintf("The request body is over %d bytes.", tooLarge.Limit))
-	} else if err != nil {
-		return req, badParameter("The request body could not be read.")
-	}
-	return req, nil
+	return req, err
 }
 
 // operation runs fn in one transaction on the request's vault. A nil result is "no content".
 func operation[Out any](config Config, fn func(*vault, request) (*Out, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		transact := config.DB.Update
-		if r.Method == http.MethodGet {
+		if r.Method == http.MethodGet || r.Method == http.MethodHead {
 			transact = config.DB.View
 		}
 		var out *Out

@@ -31,14 +31,18 @@ type Authority struct {
 // URL is the authority as the sender of r reaches it.
 func URL(r *http.Request) string { return "https://" + r.Host + "/" + Tenant }
 
-// Handler serves the paths below /adfs/.
-func (a *Authority) Handler() http.Handler {
-	mux := http.NewServeMux()
-	for _, version := range []string{"", "/v2.0"} {
-		mux.HandleFunc("GET /"+Tenant+version+"/.well-known/openid-configuration", discover)
-		mux.HandleFunc("POST /"+Tenant+"/oauth2"+version+"/token", a.grant)
+// Serves reports whether r is for the authority, and not for a vault.
+func Serves(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/"+Tenant+"/") }
+
+func (a *Authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch r.Method + " " + strings.TrimPrefix(r.URL.Path, "/"+Tenant) {
+	case "GET /.well-known/openid-configuration", "GET /v2.0/.well-known/openid-configuration":
+		discover(w, r)
+	case "POST /oauth2/token", "POST /oauth2/v2.0/token":
+		a.grant(w, r)
+	default:
+		Refuse(w, http.StatusNotFound, "holdfast dev serves only OpenID discovery and a POST for a token.")
 	}
-	return mux
 }
 
 func discover(w http.ResponseWriter, r *http.Request) {
@@ -50,9 +54,12 @@ func discover(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *Authority) grant(w http.ResponseWriter, r *http.Request) {
+	err := r.ParseForm() // its message may quote the secret
 	scopes := strings.Fields(r.PostFormValue("scope"))
 	scope := slices.IndexFunc(scopes, func(s string) bool { return strings.HasSuffix(s, "/.default") })
 	switch {
+	case err != nil:
+		Refuse(w, http.StatusBadRequest, "The request is not a form.")
 	case r.PostFormValue("grant_type") != "client_credentials":
 		refuse(w, http.StatusBadRequest, "unsupported_grant_type", "holdfast dev grants only client_credentials.")
 	case r.PostFormValue("client_id") != a.ClientID || !hmac.Equal([]byte(r.PostFormValue("client_secret")), []byte(a.ClientSecret)):
@@ -108,6 +115,11 @@ func (a *Authority) sign(text string) string {
 	mac := hmac.New(sha256.New, []byte(a.TokenKey))
 	mac.Write([]byte(text))
 	return encoding.EncodeToString(mac.Sum(nil))
+}
+
+// Refuse turns away a request that is malformed.
+func Refuse(w http.ResponseWriter, status int, description string) {
+	refuse(w, status, "invalid_request", description)
 }
 
 func refuse(w http.ResponseWriter, status int, code, description string) {

@@ -76,10 +76,13 @@ func parsePolicies(text string) ([]policy, error) {
 func (p policy) check() error {
 	a := p.Attributes
 	hasUnit := a.Unit == "Days" || a.Unit == "Hours"
+	hasTime := a.Timestamp.Unix() > 0 && a.Timestamp.UTC().Year() <= 9999
+	// Attributes of the other types are stored too, and must be fit for that.
+	wellFormed := (a.Timestamp.IsZero() || hasTime) && (a.Before == "" || a.Before.positive()) && (a.After == "" || a.After.positive())
 	var complete bool
 	switch p.Type {
 	case policyExpiration:
-		complete = a.Timestamp.Unix() > 0 && a.Timestamp.UTC().Year() <= 9999
+		complete = hasTime
 	case policyExpirationNotification:
 		complete = a.Before.positive() && hasUnit
 	case policyNoChangeNotification:
@@ -87,7 +90,7 @@ func (p policy) check() error {
 	default:
 		return awsapi.Errorf("InvalidPolicyTypeException", "The policy type %q is not supported.", p.Type)
 	}
-	if !complete || p.Version != "1.0" {
+	if !complete || !wellFormed || p.Version != "1.0" {
 		return awsapi.Errorf("InvalidPolicyAttributeException", `The %s policy needs Version "1.0", and a Timestamp or a positive number of Days or Hours.`, p.Type)
 	}
 	return nil
