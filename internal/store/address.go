@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Kind is a kind of store, named by its addresses' scheme.
@@ -35,14 +37,21 @@ type Address struct {
 func (a Address) String() string {
 	switch {
 	case a.Kind == KeyVault:
-		return fmt.Sprintf("%s:%s/%s", a.Kind, strings.TrimSuffix(a.Scope, ".vault.azure.net"), a.Name)
+		vault, domain, _ := strings.Cut(a.Scope, ".")
+		if vault == "" || domain != "vault.azure.net" {
+			vault = a.Scope
+		}
+		return fmt.Sprintf("%s:%s/%s", a.Kind, vault, a.Name)
 	case a.Kind == VaultKV:
 		return MountOf(a.Scope).address(a.Name)
 	case a.Scope != "":
-		return fmt.Sprintf("%s:%s?region=%s", a.Kind, a.Name, a.Scope)
+		return fmt.Sprintf("%s:%s?region=%s", a.Kind, a.Name, escapeOption(a.Scope))
 	}
 	return fmt.Sprintf("%s:%s", a.Kind, a.Name)
 }
+
+// escapeOption escapes only what an option's value cannot hold, so that a path stays legible.
+var escapeOption = strings.NewReplacer("%", "%25", "&", "%26", "+", "%2B", ";", "%3B").Replace
 
 // Reference is an address, with what else the text that gave it said.
 type Reference struct {
@@ -56,15 +65,26 @@ type Reference struct {
 }
 
 var (
-	parameterARN = regexp.MustCompile(`^arn:[a-z-]+:ssm:([a-z0-9-]+):(\d{12})?:parameter/([^:]+)$`)
-	secretARN    = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:([a-z0-9-]+):(\d{12}):secret:([^:]+)-[a-zA-Z0-9]{6}$`)
+	parameterARN = regexp.MustCompile(`^arn:[a-z-]+:ssm:([a-z0-9-]+):(\d{12})?:parameter/([^:?]+)$`)
+	secretARN    = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:([a-z0-9-]+):(\d{12}):secret:([^:?]+)-[a-zA-Z0-9]{6}$`)
 	secretURL    = regexp.MustCompile(`^(?i:https)://([^/?#@]+?)(?::443)?/secrets/([^/?#]+)(?:/([^/?#]*))?/?$`)
-	secretID     = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.KeyVault/vaults/([^/]+)/secrets/([^/]+)(?:/versions/([^/]+))?$`)
+	secretID     = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.KeyVault/vaults/([^/?]+)/secrets/([^/?]+)(?:/versions/([^/?]+))?$`)
 )
 
 // ParseReference reads "ssm:/app/db?region=eu-west-1", "keyvault:my-vault/db", "secretsmanager:app/db" or
 // "vault:secret/app/db", a full ARN, or a Key Vault secret's URL or resource ID.
 func ParseReference(text string) (Reference, error) {
+	reference, err := parseAnyForm(text)
+	if err == nil && reference.Name == "" {
+		err = errors.New("it names no secret")
+	}
+	if err = cmp.Or(err, reference.checkControls()); err != nil {
+		return Reference{}, fmt.Errorf("%q is not an address: %w\nWrite it like ssm:/app/db, keyvault:my-vault/db, secretsmanager:app/db or vault:secret/app/db, or give a full ARN or a secret's URL", text, err)
+	}
+	return reference, nil
+}
+
+func parseAnyForm(text string) (Reference, error) {
 	if match := parameterARN.FindStringSubmatch(text); match != nil {
 		name := match[3]
 		if strings.Contains(name, "/") {
@@ -80,14 +100,18 @@ func ParseReference(text string) (Reference, error) {
 			return Reference{Address: Address{KeyVault, match[1], match[2]}, Version: match[3]}, nil
 		}
 	}
-	reference, err := parseScheme(text)
-	if err == nil && reference.Name == "" {
-		err = errors.New("it names no secret")
+	if strings.HasPrefix(text, "arn:") {
+		return Reference{}, errors.New("an ARN must be the complete one of a parameter or a secret, with nothing after it")
 	}
-	if err != nil {
-		return Reference{}, fmt.Errorf("%q is not an address: %w\nWrite it like ssm:/app/db, keyvault:my-vault/db, secretsmanager:app/db or vault:secret/app/db, or give a full ARN or a secret's URL", text, err)
+	return parseScheme(text)
+}
+
+// checkControls keeps a stray carriage return, or a terminal's escape, out of names and so out of messages.
+func (r Reference) checkControls() error {
+	if strings.ContainsFunc(r.Scope+r.Name+r.Profile+r.Version, unicode.IsControl) {
+		return errors.New("it has a control character")
 	}
-	return reference, nil
+	return nil
 }
 
 func parseScheme(text string) (Reference, error) {
@@ -102,7 +126,9 @@ func parseScheme(text string) (Reference, error) {
 	case SSM, SecretsManager:
 		options["region"], options["profile"] = &reference.Scope, &reference.Profile
 	case KeyVault:
-		reference.Scope, reference.Name, _ = strings.Cut(path, "/")
+		if reference.Scope, reference.Name, _ = strings.Cut(path, "/"); reference.Scope == "" {
+			return reference, errors.New("it names no vault")
+		}
 	default:
 		return reference, errors.New("it names no store")
 	}
@@ -110,7 +136,8 @@ func parseScheme(text string) (Reference, error) {
 	if err != nil {
 		return reference, err
 	}
-	for key, values := range given {
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		values := given[key]
 		option, known := options[key]
 		if !known {
 			return reference, fmt.Errorf("option %q is not one of %q", key, slices.Sorted(maps.Keys(options)))

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -24,11 +25,11 @@ var vaultURL = regexp.MustCompile(`^(?i:https)://([^/?#@]+?)(?::443)?/?$`)
 
 // ParseLocationAndProfile is ParseLocation for a caller that chooses its own credentials.
 func ParseLocationAndProfile(text string) (_ Location, profile string, _ error) {
-	if match := vaultURL.FindStringSubmatch(text); match != nil {
-		return Location{Kind: KeyVault, Scope: match[1]}, "", nil
-	}
 	reference, err := parseScheme(text)
-	switch {
+	if match := vaultURL.FindStringSubmatch(text); match != nil {
+		reference, err = Reference{Address: Address{Kind: KeyVault, Scope: match[1]}}, nil
+	}
+	switch err = cmp.Or(err, reference.checkControls()); {
 	case err != nil:
 	case reference.Version != "":
 		err = errors.New("it takes no version")
@@ -36,8 +37,6 @@ func ParseLocationAndProfile(text string) (_ Location, profile string, _ error) 
 		err = errors.New("its path must begin with a slash")
 	case reference.Kind != KeyVault && reference.Name != "":
 		reference.Name = strings.TrimSuffix(reference.Name, "/") + "/"
-	case reference.Kind == KeyVault && reference.Scope == "":
-		err = errors.New("it names no vault")
 	}
 	if err != nil {
 		return Location{}, "", fmt.Errorf("%q is not a location: %w\nWrite it like ssm:/app/prod, keyvault:my-vault, keyvault:my-vault/app-, secretsmanager:app or vault:secret/app", text, err)

@@ -56,12 +56,12 @@ func CheckMountPath(text string) error {
 func (m Mount) address(name string) string {
 	var options []string
 	if strings.Contains(m.Path, "/") {
-		options = append(options, "mount="+m.Path)
+		options = append(options, "mount="+escapeOption(m.Path))
 	} else {
 		name = m.Path + "/" + name
 	}
 	if m.Namespace != "" && m.Namespace != "/" {
-		options = append(options, "namespace="+m.Namespace)
+		options = append(options, "namespace="+escapeOption(m.Namespace))
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%s:%s?%s", VaultKV, name, strings.Join(options, "&")), "?")
 }

@@ -78,6 +78,7 @@ func TestParseReference(t *testing.T) {
 	for text, says := range map[string]string{
 		"/app/db": "names no store", "ssm:": "names no secret", "keyvault:my-vault": "names no secret",
 		"ssm:/a?regoin=x": `"regoin" is not one of`, "keyvault:v/db?region=x": `"region" is not one of`, "ssm:/a?version=1&version=2": "one value",
+		"keyvault:/db": "names no vault", "ssm:/a\r": "control character", "arn:aws:ssm:eu-west-1:123456789012:parameter/db?version=3": "nothing after it",
 	} {
 		if _, err := store.ParseReference(text); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v, want %q", text, err, says)
