@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -200,5 +201,46 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 		if after, _ := os.ReadFile(path); !bytes.Equal(after, test.content) {
 			t.Errorf("the file that gave %q was changed", test.want)
 		}
+	}
+}
+
+func TestADamagedFileIsRefusedOrWhole(t *testing.T) {
+	const records = 100
+	path := filepath.Join(t.TempDir(), "dev.db")
+	db, err := Open(path)
+	check(t, err)
+	check(t, db.Update(func(tx *Tx) error {
+		for i := range records {
+			NewTable[string](tx, "t").Put(strconv.Itoa(i), new(strings.Repeat("x", 100)))
+		}
+		return nil
+	}))
+	check(t, db.Close())
+	whole, err := os.ReadFile(path)
+	check(t, err)
+
+	size, refused := os.Getpagesize(), 0
+	for at := 2 * size; at < len(whole); at += size { // past the two roots, which stand in for each other
+		path, content := filepath.Join(t.TempDir(), "dev.db"), bytes.Clone(whole)
+		clear(content[at : at+size])
+		check(t, os.WriteFile(path, content, 0o600))
+		db, err := Open(path)
+		if err != nil {
+			refused++
+			if after, _ := os.ReadFile(path); !strings.Contains(err.Error(), "is damaged") || !bytes.Equal(after, content) {
+				t.Errorf("without page %d: %v, or the file was changed", at/size, err)
+			}
+			continue
+		}
+		check(t, db.View(func(tx *Tx) error {
+			if found := maps.Collect(NewTable[string](tx, "t").Scan("", "", Ascending)); len(found) != records {
+				t.Errorf("without page %d: %d records", at/size, len(found))
+			}
+			return nil
+		}))
+		check(t, db.Close())
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
 	}
 }

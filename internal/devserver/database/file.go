@@ -6,6 +6,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"syscall"
@@ -70,32 +71,54 @@ func openBolt(path string, options bolt.Options) (*bolt.DB, error) {
 }
 
 // inspect checks an existing file read-only. Opening it for writing could change another
-// program's file, and crashes on one that is cut short.
+// program's file, and crashes on one that is cut short or damaged.
 func inspect(path string, size int64) error {
-	db, err := openBolt(path, bolt.Options{ReadOnly: true})
-	if err != nil {
+	if err := read(path, bolt.Options{}, func(tx *bolt.Tx) error { return checkFormat(tx, path, size) }); err != nil {
 		return err
 	}
-	err = db.View(func(tx *bolt.Tx) error {
-		if tx.Size() > size {
-			return fmt.Errorf("the database %s is cut short: restore it from a copy, or choose another file", path)
-		}
-		if first, _ := tx.Cursor().First(); first == nil {
-			return nil // never initialized
-		}
-		meta := tx.Bucket(metaBucket)
-		if meta == nil {
-			return foreign(path)
-		}
-		switch version, _ := strconv.Atoi(string(meta.Get(formatKey))); {
-		case version > formatVersion:
-			return fmt.Errorf("the database %s has format %d, and this holdfast reads up to format %d: upgrade holdfast, or choose another file", path, version, formatVersion)
-		case version < 1 || tx.Bucket(dataBucket) == nil:
-			return foreign(path)
+	return read(path, bolt.Options{PreLoadFreelist: true}, func(tx *bolt.Tx) error {
+		if data := tx.Bucket(dataBucket); data != nil {
+			data.Stats() // visits every page
 		}
 		return nil
 	})
-	return errors.Join(err, db.Close())
+}
+
+// read gives an error where bbolt, on meeting a damaged page, panics.
+func read(path string, options bolt.Options, fn func(*bolt.Tx) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if recover() != nil {
+			err = fmt.Errorf("the database %s is damaged: restore it from a copy, or choose another file", path)
+		}
+	}()
+	options.ReadOnly = true
+	db, err := openBolt(path, options)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(fn)
+}
+
+func checkFormat(tx *bolt.Tx, path string, size int64) error {
+	if tx.Size() > size {
+		return fmt.Errorf("the database %s is cut short: restore it from a copy, or choose another file", path)
+	}
+	if first, _ := tx.Cursor().First(); first == nil {
+		return nil // never initialized
+	}
+	meta := tx.Bucket(metaBucket)
+	if meta == nil {
+		return foreign(path)
+	}
+	switch version, _ := strconv.Atoi(string(meta.Get(formatKey))); {
+	case version > formatVersion:
+		return fmt.Errorf("the database %s has format %d, and this holdfast reads up to format %d: upgrade holdfast, or choose another file", path, version, formatVersion)
+	case version < 1 || tx.Bucket(dataBucket) == nil:
+		return foreign(path)
+	}
+	return nil
 }
 
 func initialize(tx *bolt.Tx) error {
