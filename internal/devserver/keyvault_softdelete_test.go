@@ -86,3 +86,17 @@ func TestPurgeProtection(t *testing.T) {
 		equal(t, []string{level, vaultCode(client.PurgeDeletedSecret(t.Context(), "a", nil))}, want)
 	}
 }
+
+func TestPurgedSecretsAddNoPages(t *testing.T) {
+	c := start(t, devserver.Options{Settle: time.Nanosecond}).Connection()
+	client := vaultClient(c, vaultURL)
+	for _, name := range []string{"a", "b"} {
+		set(t, client, name, "x")
+		must(client.DeleteSecret(t.Context(), name, nil))
+		eventually(t, func() bool { return errOf(client.PurgeDeletedSecret(t.Context(), name, nil)) == nil })
+	}
+	token := bearer(t, c.Azure, "https://vault.azure.net")
+	eventually(t, func() bool {
+		return sendAzure(t, c.Azure, token, "GET /secrets?api-version=7.4&maxresults=1", "").body == `{"value":[],"nextLink":null}`+"\n"
+	})
+}

@@ -27,8 +27,8 @@ func (v *vault) listDeleted(req request) (*page, error) {
 }
 
 func (v *vault) listNames(req request, wanted func(*secret) bool) (*page, error) {
-	return list(v.host, req, v.secrets, "", func(s *secret) *bundle {
-		if s.advance(v.now); !wanted(s) {
+	return list(v.host, req, v.names, func(s *secret) *bundle {
+		if !wanted(s) {
 			return nil
 		}
 		item := v.describeNewest(s)
@@ -37,28 +37,39 @@ func (v *vault) listNames(req request, wanted func(*secret) bool) (*page, error)
 	})
 }
 
+// names passes over the records of purged secrets, so that they add no pages to a listing.
+func (v *vault) names(after string) iter.Seq2[string, *secret] {
+	return func(yield func(string, *secret) bool) {
+		for key, s := range v.secrets.Scan("", after, database.Ascending) {
+			if s.advance(v.now); s.Phase != absent && !yield(key, s) {
+				return
+			}
+		}
+	}
+}
+
 // listVersions is in the order of the ids, which says nothing of age.
 func (v *vault) listVersions(req request) (*page, error) {
 	s := v.find(req.name)
 	if s.Phase != live {
 		return &page{Value: []*bundle{}}, nil
 	}
-	return list(v.host, req, v.versions, versionKey(s.Name, ""), func(stored *version) *bundle {
+	versions := func(after string) iter.Seq2[string, *version] {
+		return v.versions.Scan(versionKey(s.Name, ""), after, database.Ascending)
+	}
+	return list(v.host, req, versions, func(stored *version) *bundle {
 		return v.describe(s, stored.Metadata)
 	})
 }
 
-// list answers with a page of the records under prefix, less those that describe gives nil for.
-func list[T any](h host, req request, table database.Table[T], prefix string, describe func(*T) *bundle) (*page, error) {
+// list answers with a page of the records that scan yields, less those that describe gives nil for.
+func list[T any](h host, req request, scan func(after string) iter.Seq2[string, *T], describe func(*T) *bundle) (*page, error) {
 	query := req.url.Query()
 	size, err := strconv.Atoi(cmp.Or(query.Get("maxresults"), strconv.Itoa(maxPageSize)))
 	if err != nil || size < 1 || size > maxPageSize {
 		return nil, badParameter("maxresults must be between 1 and %d.", maxPageSize)
 	}
-	records, next, err := paging.Page(
-		paging.Request{Token: query.Get("$skiptoken"), Size: size, EmptyFirst: true},
-		func(after string) iter.Seq2[string, *T] { return table.Scan(prefix, after, database.Ascending) },
-	)
+	records, next, err := paging.Page(paging.Request{Token: query.Get("$skiptoken"), Size: size, EmptyFirst: true}, scan)
 	if err != nil {
 		return nil, badParameter("$skiptoken is not valid.")
 	}
