@@ -31,39 +31,28 @@ func TestDevAtScale(t *testing.T) {
 	for _, store := range devStores {
 		t.Run(store.name, func(t *testing.T) {
 			data := filepath.Join(t.TempDir(), "dev.db")
-			step := func(what string, work func(*devProcess)) {
-				began := time.Now()
-				dev := startDev(t, env, data)
-				work(dev)
-				if err := dev.end(syscall.SIGTERM); err != nil {
-					t.Fatal(err)
-				}
-				file, err := os.Stat(data)
-				if err != nil {
-					t.Fatal(err)
-				}
-				cpu := dev.ProcessState.UserTime() + dev.ProcessState.SystemTime()
-				t.Logf("%-9s %6.2f s of CPU, %6.2f s in all, %d MB on disk", what, cpu.Seconds(), time.Since(began).Seconds(), file.Size()/1e6)
+			step := func(name string, work devWork) {
+				t.Run(name, func(t *testing.T) { measure(t, env, data, work) })
 			}
-			read := func(dev *devProcess, n int) {
+			read := func(t *testing.T, dev *devProcess, n int) {
 				if got := dev.succeed(t, store.read.with(name(n), "")).value(); got != value(n) && !t.Failed() {
 					t.Errorf("%s holds %q", name(n), got)
 				}
 			}
-			lists := func(listing devCall, want int) func(*devProcess) {
-				return func(dev *devProcess) {
+			lists := func(listing devCall, want int) devWork {
+				return func(t *testing.T, dev *devProcess) {
 					if got := dev.count(t, listing); got != want {
 						t.Errorf("%v gave %d secrets, want %d", listing, got, want)
 					}
 				}
 			}
-			each := func(c devCall) func(*devProcess) {
-				return func(dev *devProcess) { spread(size, func(n int) { dev.succeed(t, c.with(name(n), value(n))) }) }
+			each := func(c devCall) devWork {
+				return func(t *testing.T, dev *devProcess) { spread(size, func(n int) { dev.succeed(t, c.with(name(n), value(n))) }) }
 			}
 
 			step("create", each(store.create))
-			step("reopen", func(dev *devProcess) { read(dev, size-1) })
-			step("read", func(dev *devProcess) { spread(size, func(n int) { read(dev, n) }) })
+			step("reopen", func(t *testing.T, dev *devProcess) { read(t, dev, size-1) })
+			step("read", func(t *testing.T, dev *devProcess) { spread(size, func(n int) { read(t, dev, n) }) })
 			step("list", lists(store.list, size))
 			if store.byTag != (devCall{}) {
 				step("by prefix", lists(store.byPrefix.with("s7", ""), size/10))
@@ -73,6 +62,23 @@ func TestDevAtScale(t *testing.T) {
 			step("list none", lists(store.list, 0))
 		})
 	}
+}
+
+type devWork func(*testing.T, *devProcess)
+
+func measure(t *testing.T, env []string, data string, work devWork) {
+	began := time.Now()
+	dev := startDev(t, env, data)
+	work(t, dev)
+	if err := dev.end(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Stat(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cpu := dev.ProcessState.UserTime() + dev.ProcessState.SystemTime()
+	t.Logf("%.2f s of CPU, %.2f s in all, %d MB on disk", cpu.Seconds(), time.Since(began).Seconds(), file.Size()/1e6)
 }
 
 // spread shares the numbers below n among the clients.

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"encoding/json"
 	"encoding/xml"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -72,7 +74,9 @@ func FuzzAWS(f *testing.F) {
 		d, _ := scene(f, signingName(seed.operation))
 		d.succeed(f, seed)
 		f.Add(uint8(i), seed.body)
-		f.Add(uint8(i), "null")
+		for _, body := range oddFields(seed.body) {
+			f.Add(uint8(i), body)
+		}
 	}
 	f.Add(uint8(0), strings.Repeat("[", 20_000))
 	f.Add(uint8(0), `{"Name":"/b","Value":"v","Type":"String","Tier":"Advanced","Policies":"[{\"Type\":\"NoChangeNotification\",\"Version\":\"1.0\",\"Attributes\":{\"After\":\"2\",\"Unit\":\"Days\",\"Timestamp\":\"2999-01-01T00:00:00+24:00\"}}]"}`)
@@ -86,6 +90,22 @@ func FuzzAWS(f *testing.F) {
 			t.Errorf("a refused request changed\n%s\nto\n%s", before, after)
 		}
 	})
+}
+
+// oddFields gives each field of a JSON object, in turn, each of the values that code forgets. Mutating
+// bytes seldom arrives at them.
+func oddFields(object string) []string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(object), &fields) // a form has none
+	bodies := []string{"null"}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		for _, odd := range []string{"null", `""`, `"/"`, "-1", "9223372036854775807", "[]", "[null]"} {
+			changed := maps.Clone(fields)
+			changed[name] = json.RawMessage(odd)
+			bodies = append(bodies, string(must(json.Marshal(changed))))
+		}
+	}
+	return bodies
 }
 
 // FuzzKeyVault is FuzzAWS for a vault, with any method and path.
