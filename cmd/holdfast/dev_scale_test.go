@@ -47,7 +47,9 @@ func TestDevAtScale(t *testing.T) {
 				}
 			}
 			each := func(c devCall) devWork {
-				return func(t *testing.T, dev *devProcess) { spread(size, func(n int) { dev.succeed(t, c.with(name(n), value(n))) }) }
+				return func(t *testing.T, dev *devProcess) {
+					spread(size, func(n int) { dev.succeed(t, c.with(name(n), value(n))) })
+				}
 			}
 
 			step("create", each(store.create))

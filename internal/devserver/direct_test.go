@@ -28,10 +28,10 @@ type direct struct {
 	region, vault string
 }
 
-func startDirect(t testing.TB, file string) *direct {
+func startDirect(t testing.TB) *direct {
 	t.Helper()
 	var handlers []http.Handler
-	server := start(t, devserver.Options{DataFile: file, Wrap: func(h http.Handler) http.Handler {
+	server := start(t, devserver.Options{Wrap: func(h http.Handler) http.Handler {
 		handlers = append(handlers, h)
 		return h
 	}})

@@ -58,7 +58,7 @@ var awsSeeds = []call{
 // FuzzAWS sends a signed request to a region of its own. Whatever it is, it must get a proper reply,
 // change nothing if it is refused, and leave the region readable.
 func FuzzAWS(f *testing.F) {
-	server := startDirect(f, "")
+	server := startDirect(f)
 	var regions atomic.Int64
 	scene := func(t testing.TB, service string) (d *direct, listing call) {
 		d = server.in(regions.Add(1))
@@ -110,7 +110,7 @@ func oddFields(object string) []string {
 
 // FuzzKeyVault is FuzzAWS for a vault, with any method and path.
 func FuzzKeyVault(f *testing.F) {
-	server := startDirect(f, "")
+	server := startDirect(f)
 	var vaults atomic.Int64
 	const api = "?api-version=7.4"
 	const change = `{"value":"v","contentType":"c","tags":{"k":"v"},"attributes":{"enabled":false,"nbf":1,"exp":2}}`
@@ -146,7 +146,7 @@ func FuzzKeyVault(f *testing.F) {
 // FuzzStranger gives both listeners any HTTP request, from a client that has no credentials. Only
 // OpenID discovery may succeed.
 func FuzzStranger(f *testing.F) {
-	d := startDirect(f, "")
+	d := startDirect(f)
 	forger := *d
 	forger.key = aws.Credentials{AccessKeyID: d.key.AccessKeyID, SecretAccessKey: "guessed"}
 	var forged strings.Builder

@@ -69,7 +69,7 @@ func TestAStalledBodyIsRefused(t *testing.T) {
 }
 
 func TestARepeatedSignedHeaderIsRefused(t *testing.T) {
-	d := startDirect(t, "")
+	d := startDirect(t)
 	r := d.awsRequest(t, "AmazonSSM.DescribeParameters", "{}")
 	r.Header.Set("Authorization", strings.Replace(r.Header.Get("Authorization"), ";host;", ";host;Host;", 1))
 	equal(t, strings.Contains(record(d.aws, r).Body.String(), "names a header more than once"), true)
