@@ -74,8 +74,3 @@ func joinedIn(err error) (each []error) {
 	}
 	return []error{err}
 }
-
-// warn reports a problem that does not stop the command.
-func warn(w io.Writer, err error) {
-	report(w, fmt.Errorf("warning: %w", err))
-}

@@ -126,10 +126,10 @@ func (f putFlags) plain(s *session, text string) (store.Value, error) {
 	case stray && f.piped():
 		return store.Value{}, errors.New("the value is one line with a line break at its end, as echo leaves\nDrop it with --trim-newline, or store it with --keep-newline")
 	case stray:
-		s.say("holdfast: warning: the line break that ends %s is part of the value. To drop it, add --trim-newline", f.file)
+		s.warnf("the line break that ends %s is part of the value. To drop it, add --trim-newline", f.file)
 	}
-	if strings.HasPrefix(text, "\uFEFF") {
-		s.say("holdfast: warning: the value begins with a byte order mark, which is stored with it")
+	if text != withoutBOM(text) {
+		s.warnf("the value begins with a byte order mark, which is stored with it")
 	}
 	if text == "" && !f.allowEmpty {
 		return store.Value{}, errors.New("the value is empty, as when the command before a pipe fails\nIf that is meant, add --allow-empty")

@@ -88,7 +88,7 @@ func removeLocation(s *session, location string, flags rmFlags) error {
 		return err
 	}
 	if flags.Purge && !set.Final(lifecycle.Removal{}) {
-		s.say("holdfast: warning: secrets that are already deleted are left as they are. Purge each by its address")
+		s.warnf("secrets that are already deleted are left as they are. Purge each by its address")
 	}
 	if len(keys) == 0 {
 		return emptyLocation(set)

@@ -183,23 +183,3 @@ func readable(set lifecycle.Set, values map[string]store.Value) (map[string]stor
 func emptyLocation(set lifecycle.Set) error {
 	return fmt.Errorf("there are no secrets under %s\nCheck the location, and its region or vault. A location is a path or a prefix, not one secret's address", set.Address)
 }
-
-// say tells the user something, apart from the command's output.
-func (s *session) say(format string, args ...any) {
-	s.bar.clear()
-	fmt.Fprintln(s.ErrOrStderr(), printable(fmt.Sprintf(format, args...)))
-}
-
-func (s *session) warn(notices ...lifecycle.Notice) {
-	s.bar.clear()
-	for _, notice := range notices {
-		s.say("holdfast: warning: %s. %s", notice.Summary, strings.ReplaceAll(notice.Detail, "\n", " "))
-	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

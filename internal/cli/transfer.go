@@ -62,7 +62,7 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 		case undecided && clash != "":
 			clashes = append(clashes, fmt.Errorf("the new value of %s is %s", address, respelledObject))
 		case undecided && effects[key] == lifecycle.Creates:
-			s.say("holdfast: warning: %s gets a JSON object as text, in one field, to keep its spelling. To store its members, add --fields", address)
+			s.warnf("%s gets a JSON object as text, in one field, to keep its spelling. To store its members, add --fields", address)
 		}
 	}
 	if len(clashes) > 0 {
