@@ -10,7 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -151,16 +151,15 @@ func (f devFlags) startServer() (*devserver.Server, error) {
 
 func printCalls(stderr io.Writer, server *devserver.Server) {
 	calls, throttled := server.Calls(), server.Throttled()
-	table := tabwriter.NewWriter(stderr, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Operation\tCalls\tThrottled")
+	rows := table{{"Operation", "Calls", "Throttled"}}
 	var allCalls, allThrottled int
 	for _, operation := range slices.Sorted(maps.Keys(calls)) {
-		fmt.Fprintf(table, "%s\t%d\t%d\n", operation, calls[operation], throttled[operation])
+		rows = append(rows, []string{operation, strconv.Itoa(calls[operation]), strconv.Itoa(throttled[operation])})
 		allCalls += calls[operation]
 		allThrottled += throttled[operation]
 	}
-	fmt.Fprintf(table, "Total\t%d\t%d\n", allCalls, allThrottled)
-	_ = table.Flush()
+	rows = append(rows, []string{"Total", strconv.Itoa(allCalls), strconv.Itoa(allThrottled)})
+	_ = rows.print(stderr)
 }
 
 // revealProvider gives the command an amended copy of a CLI configuration that hides the mirror.

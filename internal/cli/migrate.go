@@ -51,11 +51,7 @@ func printDiff(w io.Writer, changes []migrate.Change) error {
 	out := bufio.NewWriter(w)
 	for _, change := range changes {
 		for _, line := range change.Diff {
-			fields := strings.Split(line, "\t")
-			for i, field := range fields {
-				fields[i] = printable(field)
-			}
-			fmt.Fprintln(out, strings.Join(fields, "\t"))
+			fmt.Fprintln(out, escape(line, "\t", quoteRune))
 		}
 	}
 	return out.Flush()
