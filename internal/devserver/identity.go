@@ -12,6 +12,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver/database"
 )
 
@@ -53,7 +55,7 @@ func loadIdentity(db *database.DB) (id *identity, err error) {
 			id = &identity{
 				AccessKeyID:     "HOLDFAST" + rand.Text()[:12],
 				SecretAccessKey: (rand.Text() + rand.Text())[:40],
-				ClientID:        randomGUID(),
+				ClientID:        uuid.NewString(),
 				ClientSecret:    rand.Text(),
 				TokenKey:        rand.Text(),
 			}
@@ -63,12 +65,6 @@ func loadIdentity(db *database.DB) (id *identity, err error) {
 		return nil
 	})
 	return id, err
-}
-
-func randomGUID() string {
-	b := make([]byte, 16)
-	_, _ = rand.Read(b) // never fails
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 func issueCertificate() (tlsIdentity, error) {
