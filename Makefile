@@ -17,7 +17,7 @@ peers:
 test:
 	@sh scripts/test.sh
 
-# The conformance suite against your own AWS account or key vault.
+# The conformance suite against your own AWS account, key vault or Vault.
 test-live:
 	@test -n "$$HOLDFAST_LIVE_AWS_REGION$$HOLDFAST_LIVE_KEY_VAULT$$HOLDFAST_LIVE_VAULT_MOUNT" || { \
 		echo "nothing to test against: set HOLDFAST_LIVE_AWS_REGION, HOLDFAST_LIVE_KEY_VAULT or HOLDFAST_LIVE_VAULT_MOUNT" >&2; exit 1; }

@@ -13,7 +13,7 @@ status=0
 go list ./... | grep -v '/internal/acceptance$' | xargs go test -race -timeout 60m || status=1
 go test -timeout 60m ./internal/acceptance || status=1
 if [ "$peers" -ne 0 ]; then
-	echo "Left out: the tests that need Terraform, OpenTofu, other providers, moto, OpenSSH, GoReleaser, the AWS CLI or the Azure SDK for Python." >&2
+	echo "Left out: the tests that need Terraform, OpenTofu, other providers, moto, Vault, OpenSSH, GoReleaser, the AWS CLI or the Azure SDK for Python." >&2
 	echo "Install micromamba or conda to run them." >&2
 fi
 exit "$status"

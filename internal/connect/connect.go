@@ -54,7 +54,7 @@ func New(settings Settings) (*Stores, error) {
 	}, nil
 }
 
-// Resolve returns the address with its region or vault spelled in full.
+// Resolve returns the address with its region, vault or mount spelled in full.
 func (s *Stores) Resolve(ctx context.Context, address store.Address) (_ store.Address, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -138,9 +138,7 @@ func describeVault(err error) (cause string, passing bool) {
 	return fmt.Sprintf("%d %s", refusal.StatusCode, cause), refusal.StatusCode == http.StatusTooManyRequests || refusal.StatusCode > http.StatusNotImplemented && !strings.Contains(cause, "sealed")
 }
 
-var _ vaultkv.TokenSource = new(vaultTokens).get
-
-// get returns the token for one call.
+// get is a vaultkv.TokenSource: it returns the token for one call.
 func (t *vaultTokens) get(ctx context.Context, rejected string) (string, error) {
 	t.turn.Lock()
 	defer t.turn.Unlock()

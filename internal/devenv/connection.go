@@ -18,7 +18,7 @@ type Connection struct {
 	Azure Azure `json:"azure"`
 }
 
-// AWS locates the dev server's SSM and STS.
+// AWS locates the dev server's SSM, Secrets Manager and STS.
 type AWS struct {
 	Endpoint        string `json:"endpoint"` // http://127.0.0.1:PORT
 	AccessKeyID     string `json:"access_key_id"`
