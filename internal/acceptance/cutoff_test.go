@@ -1,7 +1,9 @@
 package acceptance
 
 import (
+	"net/http"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -59,6 +61,7 @@ func TestAKilledUpdateLeaksNoValue(t *testing.T) {
 		w.other.Put(w.member("a"), "CANARY")
 		w.losePrivateState()
 		w.with(w.secret("db", `value_wo = "CANARY"`), w.set(`values_wo = { a = "CANARY" }`), label("stable", "2")).run("apply", "-refresh-only")
+		w.run("apply", "-refresh-only") // which no longer knows that an update was lost
 		output{t, w.read("terraform.tfstate")}.omits("CANARY")
 		w.apply()
 		w.holds("db", "CANARY", 2)
@@ -110,5 +113,157 @@ func TestACreateWhoseOutcomeIsUnknownIsSettledByTheNextRefresh(t *testing.T) {
 			w.holds("db", "theirs", 1)
 			output{t, w.read("terraform.tfstate.backup")}.omits("theirs")
 		})
+	})
+}
+
+var withoutMarks = block(`provider "holdfast"`, "holder_tags = false")
+
+func TestAKilledMoveStillKeepsTheValue(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.other.Put("db", "theirs")
+		w.write("terraform.tfstate", `{"version": 4, "serial": 1, "lineage": "x", "resources": [`+olderState("aws", "aws_ssm_parameter", "db",
+			`{"name": "db", "type": "SecureString", "value": "theirs", "version": 1, "arn": "arn:aws:ssm:us-east-1:000000000000:parameter/db"}`)+`]}`)
+		w.with(withoutMarks, w.moved("aws_ssm_parameter", "db", "count = 1", `name = "db"`, "generate = {}"))
+		w.write("incumbent_override.tf", block("terraform", block("required_providers", `aws = { source = "registry.terraform.io/hashicorp/aws" }`)))
+		w.withIncumbents()
+		w.run("apply", "-refresh-only")
+		w.disinherit()
+		w.losePrivateState()
+		w.apply()
+		w.holds("db", "theirs", 1)
+	})
+}
+
+func TestAKilledUpdateIsNotTakenForAnImport(t *testing.T) {
+	in(t, keyVault, func(_ *testing.T, w *world) {
+		w.with(w.secret("db", `value_wo = "v1"`, "value_wo_version = 1")).run("apply")
+		w.other.Put("db", "theirs") // which has no mark
+		w.run("apply", "-refresh-only")
+		w.losePrivateState()
+		w.with(w.secret("db", `value_wo = "v2"`, "value_wo_version = 2")).apply()
+		w.holds("db", "v2", 3)
+	})
+}
+
+func TestAKilledUpdateWithoutMarksDeletesNothingAdopted(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.other.Put(w.member("b"), "theirs")
+		w.with(withoutMarks, w.set(`values = { a = "a" }`)).run("apply")
+		w.with(withoutMarks, w.set(`values = { a = "a", b = null }`, adopt)).run("apply")
+		w.with(withoutMarks, w.set(`values = { a = "a", b = null }`)).run("apply")
+		w.losePrivateState()
+		w.run("destroy")
+		w.holds(w.member("b"), "theirs", 1)
+	})
+}
+
+func TestAKilledUpdateStillTakesItsMarkOff(t *testing.T) {
+	in(t, ssm, func(t *testing.T, w *world) {
+		w.with(w.secret("db", `value = "v"`)).run("apply")
+		w.losePrivateState()
+		w.with(withoutMarks, w.secret("db", `value = "v"`)).apply()
+		equal(t, "tags", len(w.other.Look("db").Tags), 0)
+	})
+}
+
+func TestAFailedAndThenKilledUpdateStillWritesEveryKey(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.with(w.set(`values_wo = { a = "v1" }`, "values_wo_version = 1")).run("apply")
+		w.refuse(w.puts, w.denial)
+		w.with(w.set(`values_wo = { a = "v2" }`, "values_wo_version = 2")).fails("apply")
+		w.cloud.Intercept(nil)
+		w.losePrivateState()
+		w.apply()
+		w.holds(w.member("a"), "v2", 2)
+	})
+}
+
+func TestAFailedSwitchFromInsecureStillEncrypts(t *testing.T) {
+	in(t, ssm, func(t *testing.T, w *world) {
+		w.with(w.secret("db", `insecure_value = "old"`), w.set(`insecure_values = { a = "old" }`)).run("apply")
+		w.refuse(w.puts, w.denial)
+		w.with(w.secret("db", `value_wo = "new"`), w.set(`values_wo = { a = "new" }`)).fails("apply")
+		w.cloud.Intercept(nil)
+		w.apply()
+		for _, name := range []string{"db", w.member("a")} {
+			equal(t, "the type of "+name, w.holds(name, "new", 2).Settings["type"], "SecureString")
+		}
+	})
+}
+
+func TestAFailedSwitchFromInsecurePrintsNothing(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.with(w.secret("db", `insecure_value = "old"`, `type = "String"`)).run("apply")
+		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
+			if !w.puts.has(call) {
+				return nil
+			}
+			serve()
+			return w.denial
+		})
+		w.with(w.secret("db", `value = "CANARY"`, `type = "String"`)).fails("apply")
+		w.cloud.Intercept(nil)
+		w.apply().omits("CANARY")
+	})
+}
+
+// The SDKs try again by themselves, and report only the last answer.
+func TestALostReplyBeforeARefusalLeavesTheSecretInState(t *testing.T) {
+	everywhere(t, func(_ *testing.T, w *world) {
+		var cut atomic.Bool
+		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
+			if cut.Load() {
+				return w.denial
+			}
+			if call.Writes() {
+				cut.Store(true)
+				serve()
+				panic(http.ErrAbortHandler) // which drops the connection
+			}
+			return nil
+		})
+		w.with(w.secret("db", `value = "ours"`)).fails("apply")
+		w.run("state", "list").says(w.ref("db"))
+	})
+}
+
+func TestALostReplyToARecoveryIsAbsorbed(t *testing.T) {
+	in(t, keyVault, func(t *testing.T, w *world) {
+		w.with(w.secret("db", `value = "v"`)).run("apply")
+		var lost atomic.Bool
+		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
+			if strings.HasSuffix(call.Op, "/recover") && !lost.Swap(true) {
+				serve()
+				panic(http.ErrAbortHandler)
+			}
+			return nil
+		})
+		w.run("apply", "-replace="+w.ref("db"))
+		equal(t, "a reply was lost", lost.Load(), true)
+		w.heldBy("db", "owner")
+	})
+}
+
+func TestAnErrorFromAReadOrATagCallRepeatsNoValue(t *testing.T) {
+	everywhere(t, func(_ *testing.T, w *world) {
+		configure := func(round string) *stack {
+			tags := `tags = { round = "` + round + `" }`
+			return w.with(w.secret("db", `value_wo = "CANARY-single"`, tags), w.set(`values = { a = "CANARY-member" }`, tags))
+		}
+		configure("1").run("apply")
+		for _, writes := range []bool{true, false} {
+			w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
+				switch {
+				case call.Writes() != writes:
+					return nil
+				case strings.Contains(call.Op+call.Body, w.member("a")):
+					return w.invalid("it holds CANARY-member")
+				case writes:
+					return w.invalid("it holds CANARY-single")
+				}
+				return nil
+			})
+			configure("2").fails("apply").says("withheld").omits("CANARY")
+		}
 	})
 }

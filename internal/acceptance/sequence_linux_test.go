@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -306,14 +307,19 @@ func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, s
 		for tag := range is.Tags {
 			holder, isMark := strings.CutPrefix(tag, mark)
 			switch {
-			case !isMark || strings.Contains(state, holder) || s.rival != nil:
-			case strings.Contains(stateBefore, holder) || !s.fault.fatal && !s.stale && !out.contains("adopt it"):
+			case !isMark || inState(state, holder, key) || s.rival != nil:
+			case inState(stateBefore, holder, key) || !s.fault.fatal && !s.stale && !out.contains("adopt it"):
 				s.t.Fatalf("%s left %s with a holder that is not in state\n%s", step, s.nameOf(key), out.text)
 			default:
 				s.stale = true
 			}
 		}
 	}
+}
+
+// inState reports whether a state has this holder, and for a set a version of the key too.
+func inState(state, holder, key string) bool {
+	return strings.Contains(state, holder) && (key == "" || regexp.MustCompile(`"versions":\s*\{[^}]*"`+key+`":`).MatchString(state))
 }
 
 // checkConverged checks that the store is as the configuration says.

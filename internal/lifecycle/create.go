@@ -10,7 +10,8 @@ import (
 
 // Create makes the secret, or adopts it. If it fails, and may have marked the secret, the Result has an
 // Incomplete state to be kept beside the error, so that the mark is not orphaned.
-func (m Manager) Create(ctx context.Context, spec Spec) (Result, error) {
+func (m Manager) Create(ctx context.Context, spec Spec) (_ Result, err error) {
+	defer store.Withhold(&err, spec.Value)
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return Result{}, err

@@ -22,7 +22,8 @@ func (prior State) deletes(role Role) bool {
 }
 
 // Destroy lets go of the secret. The last holder turns out the light, and every doubt keeps the secret.
-func (m Manager) Destroy(ctx context.Context, prior State) ([]Notice, error) {
+func (m Manager) Destroy(ctx context.Context, prior State) (_ []Notice, err error) {
+	defer store.Withhold(&err, prior.Value)
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return nil, err

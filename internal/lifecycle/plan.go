@@ -23,7 +23,8 @@ type Plan struct {
 }
 
 // Look reads the secret for a plan that no refresh came before. It is nil when Missing.
-func (m Manager) Look(ctx context.Context, prior State, spec Spec) (*store.Secret, error) {
+func (m Manager) Look(ctx context.Context, prior State, spec Spec) (_ *store.Secret, err error) {
+	defer store.Withhold(&err, prior.Value, spec.Value)
 	if err := m.CheckPlace(ctx, prior.Place); err != nil {
 		return nil, err
 	}
@@ -40,7 +41,8 @@ func (m Manager) Look(ctx context.Context, prior State, spec Spec) (*store.Secre
 }
 
 // PlanUpdate decides how to go from prior to spec. found is the secret as Refresh or Look saw it.
-func (m Manager) PlanUpdate(ctx context.Context, prior State, spec Spec, found *store.Secret) (Plan, []Notice, error) {
+func (m Manager) PlanUpdate(ctx context.Context, prior State, spec Spec, found *store.Secret) (_ Plan, _ []Notice, err error) {
+	defer store.Withhold(&err, prior.Value, spec.Value)
 	if found == nil {
 		notice := m.notice("is missing", "The secret or its store no longer exists, so the apply will write it again. "+
 			"If this shows during an apply that then stops, nothing was touched: plan again.")

@@ -27,7 +27,8 @@ func (m Manager) Import(ctx context.Context) (Result, error) {
 }
 
 // Refresh returns prior with what the store has in place of what it names.
-func (m Manager) Refresh(ctx context.Context, prior State) (Result, error) {
+func (m Manager) Refresh(ctx context.Context, prior State) (_ Result, err error) {
+	defer store.Withhold(&err, prior.Value)
 	if err := m.CheckPlace(ctx, prior.Place); err != nil {
 		return Result{}, err
 	}
@@ -65,7 +66,7 @@ func (m Manager) Refresh(ctx context.Context, prior State) (Result, error) {
 		state.Value = m.shownValue(state, secret)
 	}
 	if prior.Rebuilt && prior.followsStore() && !state.Value.Equal(prior.Value) {
-		state.Value = store.Value{} // the lost update may have written one that is to stay out of state
+		state.Form, state.Value = NoValue, store.Value{} // the lost update may have written one that is to stay out of state
 	}
 	state.Attrs = m.shownAttrs(prior.Attrs, secret.Attrs)
 	state.ExpiresIn = shownExpiresIn(state, secret)

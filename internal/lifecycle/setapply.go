@@ -28,7 +28,9 @@ func (s Set) Apply(ctx context.Context, prior SetState, spec SetSpec, plans SetP
 	}
 
 	s.each(ctx, &t, created, func(ctx context.Context, key string) (func(), []Notice, error) {
-		return nil, nil, s.member(key).checkFree(ctx)
+		err := s.member(key).checkFree(ctx)
+		store.Withhold(&err, spec.Members[key].Value)
+		return nil, nil, err
 	})
 	if len(t.errors) == 0 {
 		s.each(ctx, &t, keysOf(plans), func(ctx context.Context, key string) (func(), []Notice, error) {
@@ -37,7 +39,7 @@ func (s Set) Apply(ctx context.Context, prior SetState, spec SetSpec, plans SetP
 				if err == nil || result.State.Incomplete {
 					state.Members[key] = result.State
 				} else if member, managed := prior.Members[key]; managed {
-					state.Members[key] = member.AfterFailure(spec.Members[key])
+					state.Members[key] = member.AfterFailure(s.Rules, spec.Members[key])
 				}
 			}, result.Notices, err
 		})

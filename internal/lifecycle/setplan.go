@@ -78,7 +78,8 @@ func (s Set) Plan(ctx context.Context, prior SetState, spec SetSpec, found map[s
 }
 
 // planUnrefreshed plans against the version in state, which cannot change, and not the current one.
-func (m Manager) planUnrefreshed(ctx context.Context, prior State, spec Spec) (Plan, []Notice, error) {
+func (m Manager) planUnrefreshed(ctx context.Context, prior State, spec Spec) (_ Plan, _ []Notice, err error) {
+	defer store.Withhold(&err, prior.Value, spec.Value)
 	compares := prior.comparesWithStore(spec)
 	if !compares && !prior.writes(spec) && !m.edited(prior, spec) && prior.Form == spec.Form {
 		return Plan{}, nil, nil
@@ -120,7 +121,7 @@ func (s Set) emptied(ctx context.Context, prior SetState, found map[string]store
 			if err == nil {
 				_, err = m.Store.Read(store.AwaitAccess(ctx), store.Query{Name: m.Address.Name})
 			}
-			if Missing(err) {
+			if store.Withhold(&err, prior.Members[key].Value); Missing(err) {
 				return func() { missing++ }, nil, nil
 			}
 			return nil, nil, err

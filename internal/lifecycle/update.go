@@ -10,7 +10,8 @@ import (
 )
 
 // Update takes the secret from prior to spec, as far as plan allows.
-func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) (Result, error) {
+func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) (_ Result, err error) {
+	defer store.Withhold(&err, prior.Value, spec.Value)
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return Result{}, err

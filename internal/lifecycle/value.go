@@ -51,9 +51,12 @@ func (prior State) comparesWithStore(spec Spec) bool {
 }
 
 // AfterFailure returns the state to keep when an update to spec has failed. Its write may have landed, so
-// if that value is to stay out of state, the next refresh must not copy in the store's.
-func (prior State) AfterFailure(spec Spec) State {
-	if prior.followsStore() && (spec.Form == WriteOnly || spec.Form == Counted || spec.Form == Generated) {
+// if that value is to stay out of state or of plans, the next refresh must not copy in the store's.
+func (prior State) AfterFailure(rules *store.Rules, spec Spec) State {
+	hides := spec.Form != NoValue && spec.Form != Insecure && spec.Form != prior.Form
+	// Only the old form tells the next attempt to encrypt, and a refresh shows no encrypted value as insecure.
+	encrypts := prior.Form == Insecure && impliedAttrs(rules, prior.Spec, spec, store.Attrs{}) != nil
+	if prior.followsStore() && hides && !encrypts {
 		prior.Form, prior.Value = NoValue, store.Value{}
 	}
 	return prior

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -13,23 +14,35 @@ import (
 
 // Core drops private state in two cases: from the destroy of a tainted instance that it replaces, and from an
 // instance whose update the provider did not live to answer. So what no other attribute says, and cannot be
-// guessed safely, is also kept in the attribute `origin`. That never changes, and so never shows in the plan of
-// an update. If a tainted destroy fails, core keeps the private state that it returned, so the record is saved there.
+// guessed safely, is also kept in the attribute `origin`. That shows in the plan of no update but the first after
+// an import or a move. If a tainted destroy fails, core keeps the private state that it returned, so the record is saved there.
 
 // Older state has only the required fields.
 const originFormat, originRequired = "%s %s dev=%t account=%q in=%q", 3
+
+// importedSuffix ends the origin of an import or a move until its first apply.
+const importedSuffix = " imported"
 
 func originOf(state lifecycle.State) types.String {
 	role := state.Role
 	if state.Incomplete && state.IfExists == lifecycle.Adopt {
 		role = lifecycle.Guest // it may have recovered a value that it was to keep
 	}
-	return types.StringValue(fmt.Sprintf(originFormat, role, state.Holder, state.Place.Dev, state.Place.Account, state.Address.Scope))
+	origin := fmt.Sprintf(originFormat, role, state.Holder, state.Place.Dev, state.Place.Account, state.Address.Scope)
+	if state.Imported {
+		origin += importedSuffix
+	}
+	return types.StringValue(origin)
+}
+
+// appliedOrigin returns the origin that an update leaves.
+func appliedOrigin(stored object) types.String {
+	return types.StringValue(strings.TrimSuffix(stored.text("origin"), importedSuffix))
 }
 
 // originRecord is the inverse of originOf.
 func (r *run) originRecord(stored object, diags *diag.Diagnostics) lifecycle.Record {
-	record := lifecycle.Record{Marked: !r.noMarks}
+	record := lifecycle.Record{Marked: !r.noMarks || stored.set("holder")}
 	read, err := fmt.Sscanf(stored.text("origin"), originFormat, &record.Role, &record.Holder, &record.Place.Dev, &record.Place.Account, &record.Address.Scope)
 	if read != originRequired {
 		failed(diags, "Cannot read this resource's state", err)
@@ -64,8 +77,7 @@ func (r *secretResource) tainted(stored object, diags *diag.Diagnostics) lifecyc
 func (r *secretResource) rebuilt(stored object, diags *diag.Diagnostics) lifecycle.Record {
 	state := r.located(stored, diags)
 	state.Version, state.Unmarked = stored.text("version"), !stored.set("holder")
-	// An import or a move has no holder until its first apply.
-	state.Imported = state.Unmarked && (!r.run.noMarks || state.Form == lifecycle.NoValue)
+	state.Imported = strings.HasSuffix(stored.text("origin"), importedSuffix)
 	return lifecycle.Rebuilt(state).Record
 }
 
@@ -99,8 +111,8 @@ func (r *setResource) tainted(stored object, diags *diag.Diagnostics) (object, s
 // rebuilt is the record of a set whose update was cut off.
 func (r *setResource) rebuilt(stored object, diags *diag.Diagnostics) setRecord {
 	record, member := r.located(stored, diags)
-	if stored.mayAdopt() {
-		member.Role = lifecycle.Guest // until its mark says otherwise
+	if stored.mayAdopt() || r.run.noMarks {
+		member.Role = lifecycle.Guest // until a mark says otherwise
 	}
 	listed, unlisted := setSpec(stored, nil, record).Members, setArgumentsOf(stored, nil).of(writeOnlyForm(stored))
 	versions := stored.elements("versions")

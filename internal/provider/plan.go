@@ -164,7 +164,7 @@ func (p *planner) update(ctx context.Context) (decided lifecycle.Plan, replace p
 
 	secret := identity{name: types.StringValue(address.Name), id: p.stored[p.kind.idAttribute].(types.String), version: types.StringValue(p.prior.Version)}
 	p.compute(secret, types.StringValue(p.prior.Holder))
-	p.plan["origin"] = p.stored["origin"]
+	p.plan["origin"] = appliedOrigin(p.stored)
 	if decided.NewVersion = decided.NewVersion || decided.Volatile && !p.plan.equal(p.stored); decided.NewVersion {
 		secret.version = types.StringUnknown()
 		p.compute(secret, types.StringValue(p.prior.Holder))

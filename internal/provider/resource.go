@@ -135,7 +135,7 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 		result, err = manager.Update(bounded, prior, spec, decided)
 	}
 	if failed(diags, "Cannot update "+prior.Address.String(), err) {
-		if prior.AfterFailure(spec).Form != prior.Form {
+		if prior.AfterFailure(r.kind.rules, spec).Form != prior.Form {
 			delete(stored, "value")
 			delete(stored, "insecure_value")
 			resp.State.Raw = stored.raw(ctx, resp.State.Schema.Type(), diags)

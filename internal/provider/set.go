@@ -172,7 +172,10 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	}
 	spec := setSpec(args, r.run.defaultTags, record)
 	applied, state := r.apply(ctx, set, plan, set.Aligned(setState(stored, record), spec), spec, decided.Keys, diags)
-	record.Incomplete = record.Incomplete && diags.HasError()
+	if record.Incomplete = record.Incomplete && diags.HasError(); diags.HasError() {
+		// Otherwise only private state, which core may drop, would say that some keys are still to be written.
+		applied["values_wo_version"] = stored["values_wo_version"]
+	}
 	resp.State.Raw = applied.raw(ctx, resp.State.Schema.Type(), diags)
 	save(ctx, resp.Private, recordKey, record.with(applied, state), diags)
 }

@@ -108,7 +108,9 @@ func (k *kind) state(stored object, record lifecycle.Record) lifecycle.State {
 func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.Result) object {
 	found := result.State
 	changes := k.results(stored, result)
-	delete(changes, "origin")
+	if !found.Imported { // until the first apply, a refresh may complete it
+		delete(changes, "origin")
+	}
 	for form, name := range map[lifecycle.Form]string{lifecycle.Sensitive: "value", lifecycle.Insecure: "insecure_value"} {
 		if prior.Form == form && !found.Value.Equal(prior.Value) {
 			changes[name] = k.shown(found.Value)

@@ -30,8 +30,8 @@ func WatchWrites(ctx context.Context) (_ context.Context, mayHaveWritten func() 
 	}), noted.Load
 }
 
-// NoteWrite is for drivers, which must call it after each attempt at a write, with the HTTP status of the
-// answer, or 0 for none. Only a refusal proves that nothing changed.
+// NoteWrite is for drivers, which must call it after each attempt at a write, their SDK's own retries too, with
+// the HTTP status of the answer, or 0 for none. Only a refusal proves that nothing changed.
 func NoteWrite(ctx context.Context, status int) {
 	if note, watched := ctx.Value(watchKey{}).(func()); watched && status/100 != 4 {
 		note()

@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // The kinds of failure that callers act on. Test for them with errors.Is.
@@ -41,6 +43,24 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Kind }
+
+// Withhold takes the service's message out of *err if it repeats one of these values. A driver can see to
+// that only for the value that a call sends, and reads and tag calls send none.
+func Withhold(err *error, values ...Value) {
+	failure, failed := errors.AsType[*Error](*err)
+	if failed && slices.ContainsFunc(values, func(value Value) bool { return value.isIn(failure.Message) }) {
+		*err = rewordedError{*err, strings.ReplaceAll((*err).Error(), failure.Message, withheld)}
+	}
+}
+
+type rewordedError struct {
+	cause error
+	text  string
+}
+
+func (e rewordedError) Error() string { return e.text }
+
+func (e rewordedError) Unwrap() error { return e.cause }
 
 // Problem is a mistake in one argument, found without writing anything.
 type Problem struct {

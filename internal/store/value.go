@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -63,27 +64,39 @@ func (Value) MarshalText() ([]byte, error) { return []byte(redacted), nil }
 // echoLength is the shortest piece of a longer value that counts as repeating it.
 const echoLength = 8
 
+const withheld = "(the service's message is withheld because it may repeat the value)"
+
 // Scrub returns a service's message, unless it repeats the value or a piece of it. Then all of it is
 // withheld, since the gaps left by masking a short value would spell it.
 func (v Value) Scrub(message string) string {
+	for _, form := range v.spellings() {
+		size := min(len(form), echoLength)
+		for start := 0; start+size <= len(form); start++ {
+			if strings.Contains(message, form[start:start+size]) {
+				return withheld
+			}
+		}
+	}
+	return message
+}
+
+// isIn reports whether the message has all of a value that is too long to be there by chance.
+func (v Value) isIn(message string) bool {
+	return len(strings.TrimSpace(v.Reveal())) >= echoLength && slices.ContainsFunc(v.spellings(), func(form string) bool { return strings.Contains(message, form) })
+}
+
+// spellings are the ways in which a message may have the value.
+func (v Value) spellings() []string {
 	text := strings.TrimSpace(v.Reveal())
 	if text == "" {
-		return message
+		return nil
 	}
 	quoted, _ := json.Marshal(text)
-	for _, form := range []string{
+	return []string{
 		text,
 		strings.Trim(string(quoted), `"`),
 		strings.Trim(strconv.QuoteToASCII(text), `"`),
 		url.QueryEscape(text),
 		base64.RawStdEncoding.EncodeToString([]byte(v.Reveal())),
-	} {
-		size := min(len(form), echoLength)
-		for start := 0; start+size <= len(form); start++ {
-			if strings.Contains(message, form[start:start+size]) {
-				return "(the service's message is withheld because it may repeat the value)"
-			}
-		}
 	}
-	return message
 }

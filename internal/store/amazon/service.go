@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
@@ -39,10 +43,7 @@ func Send[In, Out, Options any](ctx context.Context, c Call, call func(context.C
 	var output Out
 	err := store.Retry(ctx, func() error {
 		return pacer.(*store.Pacer).Do(ctx, func() (err error) {
-			if output, err = call(ctx, input); !readAction.MatchString(c.Action) {
-				store.NoteWrite(ctx, statusOf(err))
-			}
-			if err != nil {
+			if output, err = call(ctx, input); err != nil {
 				return c.classify(err)
 			}
 			return nil
@@ -51,8 +52,27 @@ func Send[In, Out, Options any](ctx context.Context, c Call, call func(context.C
 	return output, err
 }
 
+// Configured returns the configuration for a driver's client.
+func Configured(config aws.Config) aws.Config {
+	config.Retryer, config.APIOptions = Retryer, append(slices.Clip(config.APIOptions), noteWrites)
+	return config
+}
+
+// noteWrites goes below the SDK's retries, which report only the last attempt.
+func noteWrites(stack *middleware.Stack) error {
+	if readAction.MatchString(stack.ID()) {
+		return nil
+	}
+	note := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleFinalize(ctx, in)
+		store.NoteWrite(ctx, statusOf(err))
+		return out, metadata, err
+	}
+	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("NoteWrite", note), middleware.After)
+}
+
 var (
-	readAction = regexp.MustCompile(`:(Get|BatchGet|List|Describe)`)
+	readAction = regexp.MustCompile(`^(Get|BatchGet|List|Describe)`)
 	regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
 )
 

@@ -53,9 +53,10 @@ type Options struct {
 func New(host string, options Options) (*Store, error) {
 	client, err := azsecrets.NewClient("https://"+host, options.Credential, &azsecrets.ClientOptions{
 		ClientOptions: azcore.ClientOptions{
-			APIVersion:      apiVersion,
-			Transport:       options.Transport,
-			PerCallPolicies: []policy.Policy{newFirstAlone()},
+			APIVersion:       apiVersion,
+			Transport:        options.Transport,
+			PerCallPolicies:  []policy.Policy{newFirstAlone()},
+			PerRetryPolicies: []policy.Policy{noteWrites{}},
 			// The SDK retries broken connections a few times; call outlasts what the service answers.
 			Retry: policy.RetryOptions{RetryDelay: 100 * time.Millisecond, TryTimeout: time.Minute, StatusCodes: []int{}},
 		},
@@ -120,14 +121,18 @@ func (s *Store) attempt(ctx context.Context, r request, send func() error) error
 	if r.needs == toSet {
 		pacer = &s.writes
 	}
-	return pacer.Do(ctx, func() error {
-		err := send()
-		if r.needs != toGet && r.needs != toList && r.needs != toGetDeleted {
-			refusal, _ := errors.AsType[*azcore.ResponseError](err)
-			store.NoteWrite(ctx, orZero(refusal).StatusCode)
-		}
-		return s.classify(ctx, r, err)
-	})
+	return pacer.Do(ctx, func() error { return s.classify(ctx, r, send()) })
+}
+
+// noteWrites goes below the SDK's retries, which report only the last attempt.
+type noteWrites struct{}
+
+func (noteWrites) Do(request *policy.Request) (*http.Response, error) {
+	response, err := request.Next()
+	if raw := request.Raw(); raw.Method != http.MethodGet {
+		store.NoteWrite(raw.Context(), orZero(response).StatusCode)
+	}
+	return response, err
 }
 
 func (s *Store) classify(ctx context.Context, r request, err error) error {

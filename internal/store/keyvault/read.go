@@ -69,7 +69,9 @@ func (s *Store) get(ctx context.Context, name, version string) (store.Secret, er
 // Versions implements store.Store.
 func (s *Store) Versions(ctx context.Context, name string) ([]store.Secret, error) {
 	pager := s.client.NewListSecretPropertiesVersionsPager(name, nil)
-	versions, err := pages(ctx, s, name, pager, func(page azsecrets.ListSecretPropertiesVersionsResponse) []*azsecrets.SecretProperties { return page.Value })
+	versions, err := pages(ctx, s, name, pager, func(page azsecrets.ListSecretPropertiesVersionsResponse) []*azsecrets.SecretProperties {
+		return page.Value
+	})
 	for i := range versions {
 		versions[i].Name, versions[i].ID = name, s.id(name)
 	}

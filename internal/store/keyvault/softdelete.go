@@ -95,8 +95,8 @@ func (s *Store) Deleted(ctx context.Context, name string) (store.Secret, error) 
 // Recover implements store.Recycler.
 func (s *Store) Recover(ctx context.Context, name string) (secret store.Secret, err error) {
 	var response azsecrets.RecoverDeletedSecretResponse
-	watched, mayHaveRecovered := store.WatchWrites(ctx)
-	err = s.call(watched, request{needs: toRecover, name: name}, func() (err error) {
+	ctx, mayHaveRecovered := store.WatchWrites(ctx)
+	err = s.call(ctx, request{needs: toRecover, name: name}, func() (err error) {
 		response, err = s.client.RecoverDeletedSecret(ctx, name, nil)
 		return err
 	})

@@ -26,8 +26,7 @@ type Store struct {
 
 // New opens Secrets Manager in the region of config, whose credentials belong to identity.
 func New(config aws.Config, identity *amazon.Identity) *Store {
-	config.Retryer = amazon.Retryer
-	s := &Store{client: awssm.NewFromConfig(config), service: amazon.Service{Identity: identity, Codes: codes, Quota: quota}}
+	s := &Store{client: awssm.NewFromConfig(amazon.Configured(config)), service: amazon.Service{Identity: identity, Codes: codes, Quota: quota}}
 	s.values.Size, s.values.Call = valuesPerCall, s.getMany
 	return s
 }

@@ -21,8 +21,7 @@ type Store struct {
 
 // New opens Parameter Store in the region of config, whose credentials belong to identity.
 func New(config aws.Config, identity *amazon.Identity) *Store {
-	config.Retryer = amazon.Retryer
-	s := &Store{ssm: awsssm.NewFromConfig(config), service: amazon.Service{Identity: identity, Codes: codes, Quota: quota}}
+	s := &Store{ssm: awsssm.NewFromConfig(amazon.Configured(config)), service: amazon.Service{Identity: identity, Codes: codes, Quota: quota}}
 	s.setUpBatches()
 	return s
 }

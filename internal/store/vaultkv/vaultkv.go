@@ -57,6 +57,9 @@ func NewServer(client *api.Client, token TokenSource) *Server {
 		if err == nil {
 			return false, nil
 		}
+		if broken, sent := errors.AsType[*url.Error](err); sent && !strings.EqualFold(broken.Op, http.MethodGet) {
+			store.NoteWrite(ctx, 0) // the client reports only the last attempt
+		}
 		return api.DefaultRetryPolicy(ctx, response, err)
 	})
 	return &Server{client: client, token: token}
