@@ -207,21 +207,26 @@ func TestAFailedSwitchFromInsecurePrintsNothing(t *testing.T) {
 	})
 }
 
+// loseReplyThenDeny lets the next write land without an answer, and denies every call after it.
+func (w *world) loseReplyThenDeny() {
+	var cut atomic.Bool
+	w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
+		if cut.Load() {
+			return w.denial
+		}
+		if call.Writes() {
+			cut.Store(true)
+			serve()
+			panic(http.ErrAbortHandler) // which drops the connection
+		}
+		return nil
+	})
+}
+
 // The SDKs try again by themselves, and report only the last answer.
 func TestALostReplyBeforeARefusalLeavesTheSecretInState(t *testing.T) {
 	everywhere(t, func(_ *testing.T, w *world) {
-		var cut atomic.Bool
-		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
-			if cut.Load() {
-				return w.denial
-			}
-			if call.Writes() {
-				cut.Store(true)
-				serve()
-				panic(http.ErrAbortHandler) // which drops the connection
-			}
-			return nil
-		})
+		w.loseReplyThenDeny()
 		w.with(w.secret("db", `value = "ours"`)).fails("apply")
 		w.run("state", "list").says(w.ref("db"))
 	})
@@ -265,5 +270,44 @@ func TestAnErrorFromAReadOrATagCallRepeatsNoValue(t *testing.T) {
 			})
 			configure("2").fails("apply").says("withheld").omits("CANARY")
 		}
+	})
+}
+
+func TestAKilledSwitchToKeepStillKeeps(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.with(w.secret("db", `value = "seed"`), w.set(`values = { a = "seed" }`)).run("apply")
+		w.other.Put("db", "rotated")
+		w.other.Put(w.member("a"), "rotated")
+		w.run("apply", "-refresh-only")
+		w.losePrivateState()
+		w.with(w.secret("db", `value = "seed"`, keep), w.set(`values = { a = "seed" }`, keep)).apply()
+		w.holds("db", "rotated", 2)
+		w.holds(w.member("a"), "rotated", 2)
+	})
+}
+
+func TestAKilledUpdateIsFinishedWithoutARefresh(t *testing.T) {
+	in(t, keyVault, func(t *testing.T, w *world) {
+		configure := func(round string) *stack {
+			return w.with(w.set(`values_wo = { a = "v`+round+`" }`), w.secret("db", "generate = {}", `expires_in = "30d"`, `tags = { round = "`+round+`" }`))
+		}
+		configure("1").run("apply")
+		before := w.other.Look("db")
+		w.losePrivateState()
+		configure("2").apply("-refresh=false").omits("Warning")
+		w.holds(w.member("a"), "v2", 2)
+		equal(t, "the expiry", w.holds("db", before.Value, 1).Settings["expiration_date"], before.Settings["expiration_date"])
+	})
+}
+
+func TestAFailedReplacementThatDeposesCostsNoValue(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.with(w.secret("db", "generate = {}", adopt, block("lifecycle", "create_before_destroy = true"))).run("apply")
+		generated := w.other.Look("db").Value
+		w.loseReplyThenDeny()
+		w.fails("apply", "-replace="+w.ref("db"))
+		w.cloud.Intercept(nil)
+		w.apply().says("deposed")
+		w.holds("db", generated, 1)
 	})
 }

@@ -62,6 +62,9 @@ func (m Manager) PlanUpdate(ctx context.Context, prior State, spec Spec, found *
 }
 
 func (m Manager) planUpdate(ctx context.Context, prior State, spec Spec, current store.Secret) (Plan, []Notice, error) {
+	if prior.Rebuilt { // and not refreshed
+		prior.Written = current.Created
+	}
 	plan := Plan{Write: prior.writes(spec)}
 	plan.NewVersion, plan.AgainstReplacing = plan.Write, againstReplacing(prior, spec, plan.Write)
 	var notices []Notice

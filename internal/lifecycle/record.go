@@ -70,7 +70,8 @@ func Moved(address store.Address, place Place, holder, version string) Record {
 // Rebuilt completes a state whose record was lost with an update, which may have taken effect. It needs the
 // address, place, holder, role and version. Each guess is the one that keeps the value in the store.
 func Rebuilt(state State) State {
-	state.Rebuilt, state.Unverified, state.Foreign = true, true, state.OnDrift == KeepTheirs
+	state.Rebuilt, state.Unverified = true, true
+	state.Foreign = state.OnDrift == KeepTheirs || state.followsStore() // a refresh may have copied theirs into state
 	state.WriteOnly = state.Form == WriteOnly || state.Form == NoValue && !state.Imported
 	return state
 }
@@ -83,6 +84,11 @@ func (m Manager) settle(ctx context.Context, record *Record) (err error) {
 		record.Place, err = m.Place(ctx)
 	}
 	return err
+}
+
+// at reports whether that is the version last seen. A rebuilt record may not know its age.
+func (r *Record) at(version store.Stamp) bool {
+	return r.Is(version) || r.Rebuilt && r.Created.IsZero() && r.Version == version.Version
 }
 
 // follow moves to a version that holds the same value as the last.

@@ -96,10 +96,10 @@ func (m Manager) planUnrefreshed(ctx context.Context, prior State, spec Spec) (_
 	if err != nil {
 		return Plan{}, nil, err
 	}
-	if compares && !prior.Is(secret.Stamp) {
+	if compares && !prior.at(secret.Stamp) {
 		// Where that version is gone or disabled, the value waits for the next plan.
 		recorded, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Version: prior.Version, Parts: store.WithValue})
-		if secret.Value = spec.Value; err == nil && recorded.Value.Present() && prior.Is(recorded.Stamp) {
+		if secret.Value = spec.Value; err == nil && recorded.Value.Present() && prior.at(recorded.Stamp) {
 			secret.Value = recorded.Value
 		}
 	}
