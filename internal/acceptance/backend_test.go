@@ -90,9 +90,9 @@ var (
 		second: place{"key_vault_id", vaultID(vault), vaultID("second"), func(c *cloud.Cloud) cloud.Outsider { return c.Vault("second") }},
 		note:   "content_type", shared: setting{"expiration_date", "expiration_date", "2099-01-01T00:00:00Z", 2},
 		puts: ops{"PUT /secrets"}, gets: ops{"GET /secrets"},
-		denial: cloud.VaultError(http.StatusForbidden, "ForbiddenByFirewall", "not authorized"),
+		denial: cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByFirewall", "not authorized"),
 		invalid: func(message string) *cloud.Reply {
-			return cloud.VaultError(http.StatusBadRequest, "BadParameter", message)
+			return cloud.KeyVaultError(http.StatusBadRequest, "BadParameter", message)
 		},
 		longTag: tagOver256, longNote: mistake{"content_type = " + long(1025, "x"), "1025 characters and the limit is"}, badKey: "a b", tooLong: 30000,
 	}

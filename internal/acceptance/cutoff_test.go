@@ -311,3 +311,12 @@ func TestAFailedReplacementThatDeposesCostsNoValue(t *testing.T) {
 		w.holds("db", generated, 1)
 	})
 }
+
+func TestAKilledSetStillKnowsItsVault(t *testing.T) {
+	in(t, keyVault, func(_ *testing.T, w *world) {
+		w.with(w.set(`values = { a = "v" }`)).run("apply")
+		w.losePrivateState()
+		w.with(block(`provider "holdfast"`, block("azure", `environment = "china"`)), w.set(`values = { a = "v" }`))
+		w.fails("plan").says("it was written in " + vault + ".vault.azure.net")
+	})
+}

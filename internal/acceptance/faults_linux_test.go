@@ -99,7 +99,7 @@ type refusals struct{ throttled, expired *cloud.Reply }
 func (b backend) refusals() refusals {
 	switch b.resource {
 	case keyVault.resource:
-		return refusals{cloud.VaultError(http.StatusTooManyRequests, "Throttled", "too many requests"), cloud.VaultError(http.StatusUnauthorized, "Unauthorized", "the token has expired")}
+		return refusals{cloud.KeyVaultError(http.StatusTooManyRequests, "Throttled", "too many requests"), cloud.KeyVaultError(http.StatusUnauthorized, "Unauthorized", "the token has expired")}
 	case vaultKV.resource:
 		return refusals{cloud.KVError(http.StatusTooManyRequests, "rate limit quota exceeded"), cloud.KVError(http.StatusForbidden, "permission denied; invalid token")}
 	}

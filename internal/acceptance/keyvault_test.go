@@ -98,7 +98,7 @@ func TestDisabledSecret(t *testing.T) {
 
 func TestDestroyThenApplyRecovers(t *testing.T) {
 	in(t, keyVault, func(t *testing.T, w *world) {
-		w.scope, w.other = `key_vault = "`+cloud.ProtectedVault+`"`, w.cloud.Vault(cloud.ProtectedVault)
+		w.scope, w.other = `key_vault = "`+cloud.ProtectedKeyVault+`"`, w.cloud.Vault(cloud.ProtectedKeyVault)
 		w.with(w.secret("db", `value = "old"`, `on_destroy = "purge"`, `tags = { old = "1" }`, `expiration_date = "2020-01-01T00:00:00Z"`)).run("apply")
 		w.run("destroy").says("was deleted, but not purged")
 		w.with(w.secret("db", `value = "new"`)).apply()
@@ -115,7 +115,7 @@ func TestDestroyThenApplyRecovers(t *testing.T) {
 
 func TestDestroyNeedsNoRightToPurge(t *testing.T) {
 	in(t, keyVault, func(_ *testing.T, w *world) {
-		w.cloud.Refuse("DELETE /deletedsecrets", cloud.VaultError(http.StatusForbidden, "ForbiddenByRbac", "no"))
+		w.cloud.Refuse("DELETE /deletedsecrets", cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByRbac", "no"))
 		w.with(w.secret("db", `value = "v"`)).run("apply")
 		w.run("destroy")
 		w.with(w.secret("db", `value = "v"`, `on_destroy = "purge"`)).run("apply")
@@ -125,7 +125,7 @@ func TestDestroyNeedsNoRightToPurge(t *testing.T) {
 
 func TestNewRoleIsAwaited(t *testing.T) {
 	in(t, keyVault, func(t *testing.T, w *world) {
-		pending := cloud.VaultError(http.StatusForbidden, "ForbiddenByRbac", "Caller is not authorized")
+		pending := cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByRbac", "Caller is not authorized")
 		w.cloud.Refuse("PUT", pending)
 		w.with(w.secret("db", `value = "v"`, `timeouts { create = "1s" }`)).fails("apply").says("timed out", "Microsoft.KeyVault/vaults/secrets/setSecret/action")
 		equal(t, "state", w.attribute(w.ref("db"), "id"), absent)

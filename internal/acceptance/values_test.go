@@ -210,7 +210,7 @@ func TestCounterWorksForARoleThatCannotDecrypt(t *testing.T) {
 				reads.Add(1)
 				return w.denial
 			case call.Op == "GET /secrets/db":
-				return cloud.VaultError(403, "ForbiddenByRbac", "no")
+				return cloud.KeyVaultError(403, "ForbiddenByRbac", "no")
 			}
 			return nil
 		})

@@ -82,7 +82,7 @@ func inKeyVault(r *trial, c *cloud.Cloud, allowed []string) {
 			if i >= 0 && slices.Contains(allowed, keyVaultActions[i][1]) {
 				return nil
 			}
-			return cloud.VaultError(http.StatusForbidden, "Forbidden", "not authorized") // not the code of a role on its way
+			return cloud.KeyVaultError(http.StatusForbidden, "Forbidden", "not authorized") // not the code of a role on its way
 		})
 	}
 }

@@ -136,7 +136,7 @@ func (s Set) report(t *tally) ([]Notice, error) {
 			others = append(others, other.key)
 		}
 		if len(others) > 0 {
-			notice.Summary += fmt.Sprintf(" (and %d more keys)", len(others))
+			notice.Summary += fmt.Sprintf(" (and %d more)", len(others))
 			notice.Detail += "\nThe others: " + listOf(others)
 		}
 		notices = append(notices, notice)

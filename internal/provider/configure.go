@@ -58,12 +58,10 @@ func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest,
 		defaultTags: config.tags("default_tags"),
 		tagsUnknown: config.unknown("default_tags"),
 		noMarks:     holderTags != nil && !*holderTags,
-		pending: map[store.Kind]bool{
-			store.SSM:            config.unknown("aws", "holder_tags"),
-			store.KeyVault:       config.unknown("azure", "holder_tags"),
-			store.SecretsManager: config.unknown("aws", "holder_tags"),
-			store.VaultKV:        config.unknown("vault", "holder_tags"),
-		},
+		pending:     map[store.Kind]bool{},
+	}
+	for _, k := range kinds {
+		configured.pending[k.store] = config.unknown(k.block, "holder_tags")
 	}
 	p.run = configured
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData, resp.ListResourceData = configured, configured, configured, configured

@@ -43,7 +43,7 @@ func warnUnopened(diags *diag.Diagnostics, err error) {
 // printable keeps text from a store, such as a tag, from driving the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' {
 			return unicode.ReplacementChar
 		}
 		return r

@@ -15,6 +15,7 @@ var keyVaultSecret = &kind{
 	description: "A secret in Azure Key Vault. It needs rights on the data plane only.",
 	store:       store.KeyVault,
 	rules:       keyvault.Rules,
+	block:       "azure",
 
 	nameHelp: "The secret's name: letters, digits and hyphens. Letter case makes no difference.",
 	scope: scope{

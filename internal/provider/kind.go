@@ -19,6 +19,7 @@ type kind struct {
 	description string
 	store       store.Kind
 	rules       *store.Rules
+	block       string // of the provider, with the store's sign-in
 
 	nameHelp string
 	scope    scope

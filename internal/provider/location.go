@@ -33,7 +33,7 @@ func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored
 	return known, changed, err
 }
 
-// rescoped reports whether the arguments now give another region or vault. If they are spelled as before
+// rescoped reports whether the arguments now give another region, vault or mount. If they are spelled as before
 // and lead elsewhere all the same, that is taken for a mistake.
 func (r *run) rescoped(ctx context.Context, was, spelled store.Address, spelledBefore string) (bool, error) {
 	resolved, err := r.stores.Resolve(ctx, spelled)

@@ -86,6 +86,7 @@ func (r *setResource) located(stored object, diags *diag.Diagnostics) (record se
 	origin := r.run.originRecord(stored, diags)
 	location, err := store.ParseLocation(stored.text("id"))
 	failed(diags, "Cannot read this resource's state", err)
+	location.Scope = cmp.Or(origin.Address.Scope, location.Scope) // which the id abbreviates
 	member = lifecycle.Record{Role: origin.Role, Marked: origin.Marked}
 	if r.run.noMarks && stored.mayAdopt() {
 		member.Role = lifecycle.Guest // a key that was added later may have been adopted

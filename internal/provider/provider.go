@@ -22,7 +22,7 @@ import (
 )
 
 // kinds are the stores that have a secret resource.
-var kinds = []*kind{ssmParameter, keyVaultSecret, managedSecret, vaultSecret}
+var kinds = []*kind{ssmParameter, keyVaultSecret, secretsManagerSecret, vaultSecret}
 
 // Serve runs the provider until core ends it.
 func Serve(version string) error {

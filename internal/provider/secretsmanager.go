@@ -10,12 +10,13 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/secretsmanager"
 )
 
-var managedSecret = &kind{
+var secretsManagerSecret = &kind{
 	name: "secretsmanager_secret",
 	description: "A secret in AWS Secrets Manager, with its value, which is the `AWSCURRENT` version. Rotation, replicas and the resource policy are left as found. " +
 		"See [Secrets Manager](../guides/secrets-manager.md).",
 	store: store.SecretsManager,
 	rules: secretsmanager.Rules,
+	block: "aws",
 
 	nameHelp: "The secret's name, such as `app/prod/db`.",
 	scope:    awsRegion,

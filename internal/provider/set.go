@@ -98,7 +98,7 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if record.Incomplete = diags.HasError(); record.Incomplete && len(state.Members) == 0 {
 		return
 	}
-	origin := lifecycle.State{Record: lifecycle.Record{Role: lifecycle.Owner, Holder: record.Holder, Place: record.Place}}
+	origin := lifecycle.State{Record: lifecycle.Record{Role: lifecycle.Owner, Holder: record.Holder, Place: record.Place, Address: store.Address(record.Location)}}
 	for _, member := range state.Members {
 		if member.Role == lifecycle.Guest || member.Foreign || member.Incomplete && member.IfExists == lifecycle.Adopt {
 			origin.Role = lifecycle.Guest

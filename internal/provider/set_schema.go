@@ -25,7 +25,7 @@ const (
 
 // setSettings are the settings that a set gives all of its secrets, where the store has them.
 var setSettings = map[store.Attr]setting{
-	ssm.KeyID:            {help: "SSM and Secrets Manager: the KMS key of the encrypted values."},
+	store.KeyID:          {help: "SSM and Secrets Manager: the KMS key of the encrypted values."},
 	ssm.Tier:             {help: "SSM: the tier of every parameter."},
 	keyvault.ContentType: {help: "Key Vault: the content type of every secret."},
 	store.Expires:        {help: "Key Vault: the RFC 3339 time at which every secret expires."},
@@ -47,7 +47,7 @@ func (*setResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *
 		"prune": optional("When to delete the secrets under `location` that the configuration does not list: `never` (the default), `on_destroy` or `always`.",
 			errorOf(store.OneOf(lifecycle.PruneNever, lifecycle.PruneOnDestroy, lifecycle.PruneAlways))),
 
-		"id":       computedString("The location, with its region or vault spelled out."),
+		"id":       computedString("The location, with its region, vault or mount spelled out."),
 		"versions": schema.MapAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The current version of each key. In a plan, those that change are unknown."},
 		"unlisted": schema.ListAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The keys that a prune would delete. Empty with `prune = \"never\"`."},
 	}

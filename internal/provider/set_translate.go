@@ -9,7 +9,6 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
 )
 
 // setRecord is a set's private state.
@@ -39,7 +38,7 @@ func setArgumentsOf(args object, defaultTags store.Tags) setArguments {
 	spec.Counter, spec.FormUnknown = args.number("values_wo_version"), args.unknown("values_wo_version", "on_drift")
 	insecure := spec
 	insecure.Attrs = maps.Clone(spec.Attrs)
-	delete(insecure.Attrs, ssm.KeyID)
+	delete(insecure.Attrs, store.KeyID)
 	return setArguments{spec, insecure}
 }
 

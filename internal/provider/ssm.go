@@ -12,6 +12,7 @@ var ssmParameter = &kind{
 	description: "A parameter in AWS Systems Manager Parameter Store. AWS adds a version for a change to any argument of its own, tags apart; the value stays as it is.",
 	store:       store.SSM,
 	rules:       ssm.Rules,
+	block:       "aws",
 
 	nameHelp: "The parameter's name, such as `/app/prod/db`. `/a` and `a` are the same parameter.",
 	scope:    awsRegion,
@@ -19,7 +20,7 @@ var ssmParameter = &kind{
 		ssm.Type: {help: "`SecureString`, `String` or `StringList`. Without it, a new parameter is a `SecureString`, or a `String` with `insecure_value`; " +
 			"an existing one keeps its type, except across a switch to or from `insecure_value`."},
 		store.Description:  {help: "A description, of up to 1,024 characters."},
-		ssm.KeyID:          {help: "The KMS key of a `SecureString`: an ID, ARN or alias. Removing it returns to `alias/aws/ssm`."},
+		store.KeyID:        {help: "The KMS key of a `SecureString`: an ID, ARN or alias. Removing it returns to `alias/aws/ssm`."},
 		ssm.Tier:           {help: "`Standard` (4,096 characters), `Advanced` (8,192, and policies; AWS charges for it) or `Intelligent-Tiering`. A parameter cannot leave `Advanced`."},
 		ssm.DataType:       {help: "The kind of value that AWS checks for, such as `json` or `aws:ec2:image`. Removing it returns to `text`."},
 		ssm.AllowedPattern: {help: "A Java regular expression that every value must match."},

@@ -17,6 +17,7 @@ var vaultSecret = &kind{
 		"See [Vault](../guides/vault.md).",
 	store: store.VaultKV,
 	rules: vaultkv.Rules,
+	block: "vault",
 
 	nameHelp: "The secret's path within the mount, such as `app/prod/db`.",
 	scope: scope{

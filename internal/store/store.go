@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Store is one region of an account, or one vault. Each driver also declares its Rules.
+// Store is one region of an account, one key vault, or one mount. Each driver also declares its Rules.
 //
 // Every method must retry what the service calls temporary until ctx ends, and must return errors
 // that hold no value. What a method writes must be visible to Read once it returns.

@@ -38,7 +38,7 @@ func target(secrets store.Store) storetest.Target {
 }
 
 func TestDevServer(t *testing.T) {
-	for _, vault := range []string{"plain", cloud.ProtectedVault} {
+	for _, vault := range []string{"plain", cloud.ProtectedKeyVault} {
 		t.Run(vault, func(t *testing.T) {
 			secrets, _, _ := start(t, vault)
 			storetest.Run(t, target(secrets))
@@ -84,7 +84,7 @@ func TestMetadataIsReadWithoutTheValue(t *testing.T) {
 	known := other.Look("db").Version
 	c.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
 		if call.Op == "GET /secrets/db" {
-			return cloud.VaultError(http.StatusForbidden, "ForbiddenByRbac", "no")
+			return cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByRbac", "no")
 		}
 		return nil
 	})
@@ -107,11 +107,11 @@ func TestWhichFailuresAreOutlasted(t *testing.T) {
 		reply     *cloud.Reply
 		outlasted bool
 	}{
-		"throttling":   {cloud.VaultError(http.StatusTooManyRequests, "VaultRequestTypeLimitReached", ""), true},
+		"throttling":   {cloud.KeyVaultError(http.StatusTooManyRequests, "VaultRequestTypeLimitReached", ""), true},
 		"server error": {&cloud.Reply{Status: http.StatusBadGateway, Body: "<html>"}, true},
-		"new role":     {cloud.VaultError(http.StatusForbidden, "ForbiddenByRbac", ""), true},
-		"firewall":     {cloud.VaultError(http.StatusForbidden, "ForbiddenByFirewall", ""), false},
-		"echo":         {cloud.VaultError(http.StatusBadRequest, "", "bad: hunter2-hunter2"), false},
+		"new role":     {cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByRbac", ""), true},
+		"firewall":     {cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByFirewall", ""), false},
+		"echo":         {cloud.KeyVaultError(http.StatusBadRequest, "", "bad: hunter2-hunter2"), false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			secrets, c, _ := start(t, "plain")
@@ -184,7 +184,7 @@ func TestAListingGoesOnAfterAThrottledPage(t *testing.T) {
 		if calls.Add(1)%2 == 0 {
 			return nil
 		}
-		return cloud.VaultError(http.StatusTooManyRequests, "Throttled", "too many requests")
+		return cloud.KeyVaultError(http.StatusTooManyRequests, "Throttled", "too many requests")
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

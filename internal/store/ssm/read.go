@@ -148,7 +148,7 @@ func attrsOf(parameter types.ParameterMetadata) store.Attrs {
 		store.Description: aws.ToString(parameter.Description),
 	})
 	if parameter.Type == types.ParameterTypeSecureString {
-		attrs[KeyID] = aws.ToString(parameter.KeyId)
+		attrs[store.KeyID] = aws.ToString(parameter.KeyId)
 	}
 	return attrs
 }

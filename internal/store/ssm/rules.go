@@ -18,7 +18,6 @@ import (
 // A parameter's own settings.
 const (
 	Type                 store.Attr = "type"
-	KeyID                           = store.KeyID
 	Tier                 store.Attr = "tier"
 	DataType             store.Attr = "data_type"
 	AllowedPattern       store.Attr = "allowed_pattern"
@@ -65,7 +64,7 @@ var Rules = &store.Rules{
 		Type:                 {Versioning: store.VersionAlways, Parse: store.OneOf(types.ParameterType("").Values()...), Permanent: true},
 		Tier:                 {Versioning: store.VersionAlways, Parse: store.OneOf(standard, advanced, intelligent), Permanent: true, Wildcard: intelligent},
 		DataType:             {Versioning: store.VersionAlways, Parse: store.OneOf(dataTypes...), Default: "text"},
-		KeyID:                {Versioning: store.VersionAlways, Parse: store.Text(256), Default: defaultKey, Local: true},
+		store.KeyID:          {Versioning: store.VersionAlways, Parse: store.Text(256), Default: defaultKey, Local: true},
 		AllowedPattern:       {Versioning: store.VersionAlways, Parse: store.Text(1024)},
 		store.Description:    {Versioning: store.VersionAlways, Parse: parseDescription},
 		DeleteAt:             {Versioning: store.VersionAlways, Parse: store.Time, Deletes: true, Local: true},
@@ -116,8 +115,8 @@ func checkDraft(d store.Draft) []error {
 	if length := len(arn(d.Address.Scope, "123456789012", d.Address.Name)); length > longestARN {
 		refuse("name", "the name is %d characters too long: a parameter's ARN may have %d", length-longestARN, longestARN)
 	}
-	if kind := d.Attr(Type); d.Wanted[KeyID] != "" && d.Wanted[KeyID] != store.Unknown && kind != secureString && kind != store.Unknown {
-		refuse(KeyID, "key_id encrypts only a SecureString, and this parameter is a %s: remove key_id, or set type = %q", kind, secureString)
+	if kind := d.Attr(Type); d.Wanted[store.KeyID] != "" && d.Wanted[store.KeyID] != store.Unknown && kind != secureString && kind != store.Unknown {
+		refuse(store.KeyID, "key_id encrypts only a SecureString, and this parameter is a %s: remove key_id, or set type = %q", kind, secureString)
 	}
 	if d.Current[Tier] == advanced && d.Wanted[Tier] == standard {
 		refuse(Tier, "AWS cannot move a parameter from the Advanced tier to Standard. %s", recreate)

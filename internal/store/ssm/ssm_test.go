@@ -51,7 +51,7 @@ func TestDevServer(t *testing.T) {
 	for name, prefix := range map[string]string{"path": "/suite/", "root": "/suite-"} {
 		all := target(parameters, prefix)
 		all.Base[ssm.Tier] = "Advanced"
-		all.Settings[ssm.KeyID] = [2]string{"alias/one", "alias/two"}
+		all.Settings[store.KeyID] = [2]string{"alias/one", "alias/two"}
 		all.Settings[ssm.DeleteAt] = [2]string{"2098-01-01T00:00:00Z", "2099-01-01T01:00:00+01:00"}
 		all.Settings[ssm.NotifyUnchangedAfter] = [2]string{"36h", "48h"}
 		t.Run(name, func(t *testing.T) { storetest.Run(t, all) })
@@ -61,7 +61,7 @@ func TestDevServer(t *testing.T) {
 func TestMoto(t *testing.T) {
 	t.Parallel()
 	all := target(open(testenv.StartMoto(t), "fake", "fake"), "/suite/")
-	all.Settings[ssm.KeyID] = [2]string{"alias/one", "alias/two"}
+	all.Settings[store.KeyID] = [2]string{"alias/one", "alias/two"}
 	storetest.Run(t, all)
 }
 

@@ -103,7 +103,7 @@ func putInput(name string, current, wanted store.Attrs) *awsssm.PutParameterInpu
 		Policies:       writePolicies(current, changes),
 	}
 	if input.Type == types.ParameterTypeSecureString {
-		input.KeyId = aws.String(cmp.Or(wanted[KeyID], defaultKey))
+		input.KeyId = aws.String(cmp.Or(wanted[store.KeyID], defaultKey))
 	}
 	return input
 }

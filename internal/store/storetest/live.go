@@ -9,7 +9,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Live opens a region or a vault with the user's own credentials, as the provider would.
+// Live opens a region, vault or mount with the user's own credentials, as the provider would.
 func Live(t *testing.T, kind store.Kind, scope string) store.Store {
 	t.Helper()
 	stores, err := connect.New(connect.Settings{})

@@ -25,7 +25,7 @@ import (
 // Settle is how long Key Vault's deletes and recoveries take.
 const Settle = 300 * time.Millisecond
 
-// Cloud is a running dev server. The vault ProtectedVault has purge protection.
+// Cloud is a running dev server. The vault ProtectedKeyVault has purge protection.
 type Cloud struct {
 	devenv.Connection
 	// File is the value for devenv.Variable.
@@ -41,8 +41,8 @@ type Cloud struct {
 	distortion Distortion
 }
 
-// ProtectedVault refuses purges.
-const ProtectedVault = "protected"
+// ProtectedKeyVault refuses purges.
+const ProtectedKeyVault = "protected"
 
 // Call is a request that the product made.
 type Call struct {
@@ -79,8 +79,8 @@ func AWSError(code, message string) *Reply {
 	return &Reply{http.StatusBadRequest, fmt.Sprintf(`{"__type":%q,"message":%q}`, code, message)}
 }
 
-// VaultError is a refusal in Key Vault's format.
-func VaultError(status int, innerCode, message string) *Reply {
+// KeyVaultError is a refusal in Key Vault's format.
+func KeyVaultError(status int, innerCode, message string) *Reply {
 	return &Reply{status, fmt.Sprintf(`{"error":{"code":%q,"message":%q,"innererror":{"code":%q}}}`, http.StatusText(status), message, innerCode)}
 }
 
@@ -88,7 +88,7 @@ func VaultError(status int, innerCode, message string) *Reply {
 func Start(t testing.TB) *Cloud {
 	t.Helper()
 	c := &Cloud{t: t, File: filepath.Join(t.TempDir(), "connection.json")}
-	server, err := devserver.Start(devserver.Options{Settle: Settle, PurgeProtection: []string{ProtectedVault}, Wrap: c.wrap})
+	server, err := devserver.Start(devserver.Options{Settle: Settle, PurgeProtection: []string{ProtectedKeyVault}, Wrap: c.wrap})
 	if err != nil {
 		t.Fatal(err)
 	}
