@@ -320,3 +320,32 @@ func TestAKilledSetStillKnowsItsVault(t *testing.T) {
 		w.fails("plan").says("it was written in " + vault + ".vault.azure.net")
 	})
 }
+
+func TestAFailedSetStillOwnsTheKeysThatItMade(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.other.Put(w.member("theirs"), "v")
+		w.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
+			if call.Writes() && strings.Contains(call.Body, w.member("refused")) {
+				return w.denial
+			}
+			return nil
+		})
+		w.with(w.set(adopt, `values = { made = "v", refused = "v", theirs = "v" }`)).fails("apply")
+		w.cloud.Intercept(nil)
+		w.apply()
+		w.run("destroy")
+		w.lacks(w.member("made"))
+		w.holds(w.member("theirs"), "v", 1)
+	})
+}
+
+func TestAReplacementOutlastsMarksThatLag(t *testing.T) {
+	everywhere(t, func(_ *testing.T, w *world) {
+		w.with(w.secret("db", "generate = {}", adopt, createFirst)).run("apply")
+		generated := w.other.Look("db").Value
+		w.cloud.Distort(cloud.LaggingReads(3, func() {}))
+		w.run("apply", "-replace="+w.ref("db"))
+		w.cloud.Distort(nil)
+		w.holds("db", generated, 1)
+	})
+}

@@ -59,7 +59,7 @@ func TestFailedAdoptionNeverCostsTheSecret(t *testing.T) {
 		w.heldBy("db", "owner")
 		w.apply().says("is tainted")
 		w.holds("db", "theirs", 1)
-		w.heldBy("db", "guest")
+		w.heldBy("db", "owner")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -224,7 +225,8 @@ func (s *sequence) take(step string, arm func(*sequence)) outcome {
 		result = spared
 	}
 	if step != "destroy" {
-		if result != spared && s.rival == nil {
+		// A key that a guest lets go of is pruned by the next apply.
+		if result != spared && s.rival == nil && (!s.stale || !s.prunes) {
 			s.settled()
 		}
 		s.checkConverged(step, before)
@@ -303,6 +305,10 @@ func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, s
 		}
 		if out.omits(is.Value); s.form != "value" && strings.Contains(state, is.Value) {
 			s.t.Errorf("the value of %s is in state", s.nameOf(key))
+		}
+		marked := slices.ContainsFunc(slices.Collect(maps.Keys(is.Tags)), func(tag string) bool { return strings.HasPrefix(tag, mark) })
+		if !marked && s.theirs[key] == "" && (s.fault.fatal && s.struck.Load() || out.contains("adopt it")) {
+			s.stale = true // it was written, and never marked
 		}
 		for tag := range is.Tags {
 			holder, isMark := strings.CutPrefix(tag, mark)

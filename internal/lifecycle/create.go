@@ -101,10 +101,16 @@ func (m Manager) takeOver(ctx context.Context, spec Spec, record Record) (Result
 		return Result{}, fmt.Errorf("%s %w%s, and was left untouched\nTo take it over, set if_exists = \"adopt\", or import it", m.Address, store.ErrExists, heldBy(MarksIn(current.Tags)))
 	}
 
-	record.Role = Guest
+	if !m.Estate.claim(m.Address) {
+		record.Role = Guest
+	}
 	record.baseline(current)
 	record.Foreign = spec.OnDrift == KeepTheirs
-	return m.converge(ctx, State{Record: record}, spec, current, Plan{Write: !spec.leaves(current.Stamp), NewVersion: true})
+	result, err := m.converge(ctx, State{Record: record}, spec, current, Plan{Write: !spec.leaves(current.Stamp), NewVersion: true})
+	if err == nil && !m.NoMarks {
+		err = m.awaitMark(ctx, result.Secret, record.Holder, true)
+	}
+	return result, err
 }
 
 // recover brings back a deleted secret that holds the name, as this holder's own. Nothing of its past
@@ -144,18 +150,19 @@ func (m Manager) recover(ctx context.Context, spec Spec, record Record) (Result,
 }
 
 // leftBehind returns the state of a failed create whose mark is on the secret, or else nothing. Where it cannot
-// look, a write that may have landed counts: the next refresh settles it.
+// look, or a write may still be on its way, one that may have landed counts: the next refresh settles it.
 func (m Manager) leftBehind(ctx context.Context, spec Spec, record Record, mayHaveWritten bool) Result {
 	if m.NoMarks {
 		return Result{}
 	}
+	abandoned := ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.Grace)
 	defer cancel()
 	secret, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithTags})
 	switch role, marked := MarksIn(secret.Tags)[record.Holder]; {
 	case err == nil && marked:
 		record.Role = role
-	case err != nil && mayHaveWritten:
+	case mayHaveWritten && (err != nil || abandoned):
 		secret = store.Secret{Name: m.Address.Name}
 		record.Unconfirmed = true
 	default:

@@ -72,7 +72,10 @@ func (m Manager) Destroy(ctx context.Context, prior State) (_ []Notice, err erro
 	if _, err := m.setHolders(ctx, current, others); err != nil {
 		return nil, err
 	}
-	return append(notices, m.forgetOrWarn(ctx, current, others)...), nil
+	if prior.Incomplete && marked && role == Owner && len(others) == 0 {
+		m.Estate.leave(m.Address)
+	}
+	return append(notices, m.forgetOrWarn(ctx, current, others)...), m.awaitMark(ctx, current, prior.Holder, false)
 }
 
 // readHolders reads the marks afresh. A holder that leaves none respects those of others if it may

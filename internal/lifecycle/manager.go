@@ -23,6 +23,8 @@ type Manager struct {
 	// Holder is the id that a create or import takes, which no other holder of the secret may have. Empty
 	// draws one.
 	Holder string
+	// Estate, if set, is shared by the managers of one run.
+	Estate *Estate
 	// Now is the clock, time.Now when nil.
 	Now func() time.Time
 }

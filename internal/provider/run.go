@@ -31,6 +31,8 @@ type run struct {
 
 	// leaving are the holders that the plan destroys, and labelled the labels that the apply has put.
 	leaving, labelled set
+
+	estate lifecycle.Estate
 }
 
 // set is a set of names that goroutines share.
@@ -57,7 +59,7 @@ func (r *run) manager(ctx context.Context, address store.Address) (lifecycle.Man
 		return lifecycle.Manager{}, errPending
 	}
 	manager, err := r.stores.Manager(ctx, address)
-	manager.NoMarks = r.noMarks
+	manager.NoMarks, manager.Estate = r.noMarks, &r.estate
 	return manager, err
 }
 

@@ -13,12 +13,25 @@ import (
 // Delete implements store.Store. As `vault kv delete` does, it hides the current version and leaves the
 // older ones to whoever asks for them by number.
 func (s *Store) Delete(ctx context.Context, current store.Secret) error {
-	return s.send(ctx, request{method: http.MethodDelete, path: s.path("data", current.Name), needs: "delete"}, nil)
+	return s.delete(ctx, "data", current)
 }
 
 // Purge implements store.Recycler.
 func (s *Store) Purge(ctx context.Context, current store.Secret) error {
-	return s.send(ctx, request{method: http.MethodDelete, path: s.path("metadata", current.Name), needs: "delete"}, nil)
+	return s.delete(ctx, "metadata", current)
+}
+
+// delete returns once reads no longer find the version, which a replica may for a while.
+func (s *Store) delete(ctx context.Context, section string, current store.Secret) error {
+	if err := s.send(ctx, request{method: http.MethodDelete, path: s.path(section, current.Name), needs: "delete"}, nil); err != nil {
+		return err
+	}
+	return store.Retry(ctx, func() error {
+		if found, err := s.Read(ctx, store.Query{Name: current.Name}); err == nil && found.Is(current.Stamp) {
+			return store.Temporary(fmt.Errorf("%s is still being deleted", current.Name))
+		}
+		return nil
+	})
 }
 
 // Deleted implements store.Recycler.
@@ -43,5 +56,11 @@ func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) 
 	if err := s.send(ctx, request{method: http.MethodPost, path: s.path("undelete", name), body: body, needs: "update"}, nil); err != nil {
 		return store.Secret{}, err
 	}
-	return s.Read(ctx, store.Query{Name: name})
+	err = store.Retry(ctx, func() (err error) {
+		if last, err = s.Read(ctx, store.Query{Name: name}); errors.Is(err, store.ErrNotFound) {
+			return store.Temporary(fmt.Errorf("%s is still being recovered", name))
+		}
+		return err
+	})
+	return last, err
 }
