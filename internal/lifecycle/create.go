@@ -108,7 +108,7 @@ func (m Manager) takeOver(ctx context.Context, spec Spec, record Record) (Result
 	record.Foreign = spec.OnDrift == KeepTheirs
 	result, err := m.converge(ctx, State{Record: record}, spec, current, Plan{Write: !spec.leaves(current.Stamp), NewVersion: true})
 	if err == nil && !m.NoMarks {
-		err = m.awaitMark(ctx, result.Secret, record.Holder, true)
+		err = m.awaitMark(ctx, current.Stamp, result.Secret.Stamp, record.Holder, true)
 	}
 	return result, err
 }

@@ -75,7 +75,7 @@ func (m Manager) Destroy(ctx context.Context, prior State) (_ []Notice, err erro
 	if prior.Incomplete && marked && role == Owner && len(others) == 0 {
 		m.Estate.leave(m.Address)
 	}
-	return append(notices, m.forgetOrWarn(ctx, current, others)...), m.awaitMark(ctx, current, prior.Holder, false)
+	return append(notices, m.forgetOrWarn(ctx, current, others)...), m.awaitMark(ctx, current.Stamp, current.Stamp, prior.Holder, false)
 }
 
 // readHolders reads the marks afresh. A holder that leaves none respects those of others if it may

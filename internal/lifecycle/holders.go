@@ -118,16 +118,16 @@ const markLag = 30 * time.Second
 
 // awaitMark returns once reads show that the holder's mark is on the secret, or off it, or show someone else's later
 // write. The other half of a replacement follows at once, and would delete the secret on the word of the old marks.
-func (m Manager) awaitMark(ctx context.Context, written store.Secret, holder string, on bool) error {
+func (m Manager) awaitMark(ctx context.Context, before, written store.Stamp, holder string, on bool) error {
 	ctx, cancel := context.WithTimeout(ctx, markLag)
 	defer cancel()
 	return store.Retry(ctx, func() error {
-		found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Known: written.Stamp, Parts: store.WithTags})
+		found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Known: written, Parts: store.WithTags})
 		_, marked := MarksIn(found.Tags)[holder]
 		switch {
 		case !on && Missing(err):
 			return nil
-		case err != nil || marked == on || found.Version != written.Version && found.Created.After(written.Created):
+		case err != nil || marked == on || !found.Is(before) && !found.Is(written):
 			return err
 		}
 		return store.Temporary(fmt.Errorf("the store does not show the change to the holders of %s yet", m.Address))
