@@ -115,11 +115,11 @@ func (r *setResource) rebuilt(stored object, diags *diag.Diagnostics) setRecord 
 	if stored.mayAdopt() || r.run.noMarks {
 		member.Role = lifecycle.Guest // until a mark says otherwise
 	}
-	listed, unlisted := setSpec(stored, nil, record).Members, setArgumentsOf(stored, nil).of(writeOnlyForm(stored))
+	inState, writeOnly := setSpec(stored, nil, record).Members, setArgumentsOf(stored, nil).of(writeOnlyForm(stored))
 	versions := stored.elements("versions")
 	for key := range versions {
-		state := lifecycle.State{Spec: unlisted, Record: member}
-		if spec, inState := listed[key]; inState {
+		state := lifecycle.State{Spec: writeOnly, Record: member}
+		if spec, found := inState[key]; found {
 			state.Spec = spec
 		}
 		state.Version = versions.text(key)

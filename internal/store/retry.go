@@ -64,6 +64,17 @@ func Retry(ctx context.Context, call func() error) error {
 	}
 }
 
+// AwaitRecovery reads a secret that was just recovered, which reads may not find at once.
+func AwaitRecovery(ctx context.Context, from Store, query Query) (secret Secret, err error) {
+	err = Retry(ctx, func() error {
+		if secret, err = from.Read(ctx, query); errors.Is(err, ErrNotFound) {
+			return Temporary(fmt.Errorf("%s is still being recovered", query.Name))
+		}
+		return err
+	})
+	return secret, err
+}
+
 type awaitKey struct{}
 
 // AwaitAccess makes drivers retry the denials that a newly granted role causes until it takes effect.

@@ -11,7 +11,8 @@ import (
 // Store is one region of an account, one key vault, or one mount. Each driver also declares its Rules.
 //
 // Every method must retry what the service calls temporary until ctx ends, and must return errors
-// that hold no value. What a method writes must be visible to Read once it returns.
+// that hold no value. What a method writes must be visible to Read once it returns, except a change of
+// tags, which may lag.
 type Store interface {
 	// Account identifies whose store this is, or is empty where the address alone says so.
 	Account(ctx context.Context) (string, error)

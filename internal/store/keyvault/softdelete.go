@@ -105,11 +105,5 @@ func (s *Store) Recover(ctx context.Context, name string) (secret store.Secret, 
 		return secret, err
 	}
 	query := store.Query{Name: name, Known: s.secret(name, response.Secret).Stamp}
-	err = store.Retry(ctx, func() error {
-		if secret, err = s.Read(ctx, query); errors.Is(err, store.ErrNotFound) {
-			return store.Temporary(fmt.Errorf("%s is still being recovered", name))
-		}
-		return err
-	})
-	return secret, err
+	return store.AwaitRecovery(ctx, s, query)
 }

@@ -67,11 +67,5 @@ func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) 
 	if err != nil {
 		return secret, err
 	}
-	err = store.Retry(ctx, func() (err error) {
-		if secret, err = s.Read(ctx, store.Query{Name: name}); errors.Is(err, store.ErrNotFound) {
-			return store.Temporary(fmt.Errorf("%s is still being restored", name))
-		}
-		return err
-	})
-	return secret, err
+	return store.AwaitRecovery(ctx, s, store.Query{Name: name})
 }

@@ -56,11 +56,5 @@ func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) 
 	if err := s.send(ctx, request{method: http.MethodPost, path: s.path("undelete", name), body: body, needs: "update"}, nil); err != nil {
 		return store.Secret{}, err
 	}
-	err = store.Retry(ctx, func() (err error) {
-		if last, err = s.Read(ctx, store.Query{Name: name}); errors.Is(err, store.ErrNotFound) {
-			return store.Temporary(fmt.Errorf("%s is still being recovered", name))
-		}
-		return err
-	})
-	return last, err
+	return store.AwaitRecovery(ctx, s, store.Query{Name: name})
 }
