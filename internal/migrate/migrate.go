@@ -63,7 +63,7 @@ func Plan(dir string) (*Migration, error) {
 }
 
 func plan(dir string, inSteps bool) (*Migration, error) {
-	t, err := load(dir, incumbents)
+	t, err := load(dir)
 	if err != nil {
 		return nil, err
 	}

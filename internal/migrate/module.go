@@ -117,13 +117,13 @@ func (m *module) declare(a address, at site) *subject {
 	if strings.HasPrefix(a.kind, holdfastTypes) {
 		m.claimed[a] = at
 	}
-	i := slices.IndexFunc(m.tree.known, func(k *incumbent) bool { return k.mode == a.mode && k.from == a.kind })
+	i := slices.IndexFunc(incumbents, func(k *incumbent) bool { return k.mode == a.mode && k.from == a.kind })
 	switch {
 	case i < 0 || m.subjects[a] != nil:
-	case m.tree.known[i].stays != "":
-		at.note(Untranslated, fmt.Sprintf("%s stays: %s.", a, m.tree.known[i].stays))
+	case incumbents[i].stays != "":
+		at.note(Untranslated, fmt.Sprintf("%s stays: %s.", a, incumbents[i].stays))
 	default:
-		m.subjects[a] = &subject{address: a, incumbent: m.tree.known[i], module: m}
+		m.subjects[a] = &subject{address: a, incumbent: incumbents[i], module: m}
 		m.ordered = append(m.ordered, m.subjects[a])
 	}
 	return m.subjects[a]
@@ -150,7 +150,7 @@ func (m *module) addCall(c *call, rewires bool) {
 // module, with which this one shares a module or a file.
 func (m *module) indexEarlierMoves() {
 	for _, b := range m.holdfastBlocks {
-		for _, k := range m.tree.known {
+		for _, k := range incumbents {
 			a := address{k.mode, k.from, b.label(1)}
 			if string(k.mode) == b.Type && k.to == b.label(0) && m.subjects[a] == nil {
 				s := m.declare(a, b.header())
@@ -183,7 +183,7 @@ func (m *module) passObstaclesDown() {
 
 func (t *tree) clouds() []*cloud {
 	var clouds []*cloud
-	for _, k := range t.known {
+	for _, k := range incumbents {
 		if !slices.Contains(clouds, k.cloud) {
 			clouds = append(clouds, k.cloud)
 		}

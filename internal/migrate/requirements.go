@@ -105,7 +105,7 @@ func (m *module) cloudNamed(name string) *cloud {
 }
 
 func (t *tree) cloudOf(source string) *cloud {
-	for _, k := range t.known {
+	for _, k := range incumbents {
 		if source == "hashicorp/"+k.cloud.provider || source == "opentofu/"+k.cloud.provider {
 			return k.cloud
 		}

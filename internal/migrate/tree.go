@@ -13,7 +13,6 @@ import (
 // tree is a root module and the local modules below it.
 type tree struct {
 	dir, root string // as given, and with links resolved
-	known     []*incumbent
 	journal   *journal
 	size      int64
 	instances int
@@ -26,8 +25,8 @@ type tree struct {
 	sparedBy map[string]bool
 }
 
-func load(dir string, known []*incumbent) (*tree, error) {
-	t := &tree{dir: dir, known: known, byDir: map[string]*module{}, sparedBy: map[string]bool{}}
+func load(dir string) (*tree, error) {
+	t := &tree{dir: dir, byDir: map[string]*module{}, sparedBy: map[string]bool{}}
 	info, err := os.Stat(dir)
 	if err != nil {
 		return nil, err
