@@ -30,11 +30,11 @@ lint:
 # Times holdfast beside hashicorp/aws. For a part of it: make bench BENCH="-no-incumbent -run 'in one set'"
 bench: build
 	@sh scripts/peers.sh .peers main incumbents
-	@go build -ldflags "-s -w" -o bin/idle ./internal/bench/idle
-	@go run ./internal/bench $(BENCH)
+	@go build -ldflags "-s -w" -o bin/idle ./tools/bench/idle
+	@go run ./tools/bench $(BENCH)
 
 docs:
-	go run ./internal/docgen
+	go run ./tools/docgen
 
 demo: build
 	@sh scripts/demo.sh bin/holdfast

@@ -10,8 +10,8 @@ fi
 
 status=0
 # The acceptance tests build the provider themselves, with the race detector where they test concurrency.
-go list ./... | grep -v '/internal/acceptance$' | xargs go test -race -timeout 60m || status=1
-go test -timeout 60m ./internal/acceptance || status=1
+go list ./... | grep -v '/tests/acceptance$' | xargs go test -race -timeout 60m || status=1
+go test -timeout 60m ./tests/acceptance || status=1
 if [ "$peers" -ne 0 ]; then
 	echo "Left out: the tests that need Terraform, OpenTofu, other providers, moto, Vault, OpenSSH, GoReleaser, the AWS CLI or the Azure SDK for Python." >&2
 	echo "Install micromamba or conda to run them." >&2

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 // runShell runs sh in an empty folder, and checks that it succeeds and that its output has the patterns.

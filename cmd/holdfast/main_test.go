@@ -15,8 +15,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
 // binDir holds the real executables: holdfast, a development build, and holdfast-release.

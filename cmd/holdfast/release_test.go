@@ -21,7 +21,7 @@ import (
 	"testing/fstest"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/install"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 var allPlatforms = flag.Bool("all-platforms", false, "have TestRelease build every platform, not only this one")

@@ -18,7 +18,7 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 var (

@@ -16,8 +16,8 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/cli"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/keys"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/keys"
 )
 
 // terminal is holdfast running on a pseudo-terminal.

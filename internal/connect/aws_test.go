@@ -12,8 +12,8 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/standins"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/standins"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/standins"
 )
 
 // isolate replaces the user's own cloud settings with these, and moves to an empty home.

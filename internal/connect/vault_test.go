@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
 var kvSecret = store.Address{Kind: store.VaultKV, Scope: "secret", Name: "db"}

@@ -5,8 +5,8 @@ import (
 
 	sm "github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
 func TestSecretsManagerAgreesWithMoto(t *testing.T) {

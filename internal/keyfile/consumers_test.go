@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/keyfile"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 // samples gives a key to each awkward or extra text that has none of the characters.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/keyfile"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m, 1000) }

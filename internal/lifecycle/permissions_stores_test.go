@@ -19,8 +19,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/secretsmanager"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/vaultkv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
 // guarded puts a trial in a new location of one store, where restrict leaves only what is allowed.

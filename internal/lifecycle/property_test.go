@@ -14,7 +14,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m, 1000) }

@@ -21,8 +21,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/pemtext"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/keys"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/keys"
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m, 2000) }

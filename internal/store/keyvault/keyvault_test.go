@@ -15,8 +15,8 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
 func start(t *testing.T, vault string) (*keyvault.Store, *cloud.Cloud, cloud.Secrets) {

@@ -16,9 +16,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/secretsmanager"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv/cloud"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
 const (

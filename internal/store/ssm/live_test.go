@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
 )
 
 func TestLive(t *testing.T) {

@@ -21,9 +21,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/storetest"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/vaultkv"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/testenv"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m, 1000) }

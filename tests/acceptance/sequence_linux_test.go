@@ -1,0 +1,344 @@
+package acceptance
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/install"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
+)
+
+// outcome is what a fault did to a sequence, which has kept its guarantees either way.
+type outcome string
+
+const (
+	spared   outcome = "did not strike"
+	absorbed outcome = "the run succeeded"
+	repeated outcome = "the next apply converged"
+	advised  outcome = "converged after adopting, as the error advised"
+)
+
+// sequence creates a secret or a set, changes or replaces it, and destroys it.
+type sequence struct {
+	*world
+	*rand.Rand
+
+	name  string
+	fault fault
+
+	// The configuration.
+	isSet, adopts, keeps, createsFirst bool
+	purges, prunes                     bool
+	form                               string
+	keys                               []string // a single secret's is empty
+	round, tagRound                    int
+
+	// theirs are the values that someone else wrote first, which must keep their secrets alive.
+	theirs map[string]string
+	// stale says that a secret lost its owner, so that it outlives the destroy.
+	stale bool
+
+	struck atomic.Bool
+	core   chan int // the run's process
+	rival  *stack
+	racing sync.WaitGroup
+}
+
+func newSequence(t *testing.T, shared *world, seed int, f fault, random *rand.Rand) *sequence {
+	w := *shared
+	w.stack = &stack{t: t, tool: w.tool, dir: t.TempDir(), env: slices.Clone(w.env), initialized: true}
+	w.skipInstalling()
+	s := &sequence{world: &w, Rand: random, name: fmt.Sprint("seed", seed), fault: f, theirs: map[string]string{}, keys: []string{""}}
+	s.isSet, s.adopts = s.IntN(5) < 2, s.IntN(2) == 0
+	s.form = []string{"value", "value_wo", "counter", "generate"}[s.IntN(4)]
+	s.keeps, s.createsFirst = s.form == "value" && s.IntN(2) == 0, s.adopts && s.IntN(2) == 0
+	if s.isSet {
+		s.keys, s.form = []string{"a", "b", "c"}, strings.Replace(s.form, "generate", "value", 1)
+	}
+	if s.adopts && s.IntN(3) > 0 {
+		s.theirs[s.keys[0]] = "CANARY-theirs"
+		s.other.Put(s.nameOf(s.keys[0]), "CANARY-theirs")
+	}
+	s.purges, s.prunes = len(s.theirs) == 0 && s.IntN(4) == 0, s.isSet && s.IntN(2) == 0
+	return s
+}
+
+// skipInstalling runs the provider where it is, which halves the time of a run.
+func (s *stack) skipInstalling() {
+	dir := s.t.TempDir()
+	if err := os.Symlink(build.executable, filepath.Join(dir, "terraform-provider-holdfast")); err != nil {
+		s.t.Fatal(err)
+	}
+	s.write("cli.tfrc", block("provider_installation", block("dev_overrides", fmt.Sprintf("%q = %q", install.Source, dir))))
+	s.setenv("TF_CLI_CONFIG_FILE=" + filepath.Join(s.dir, "cli.tfrc"))
+}
+
+func (s *sequence) strike() { s.struck.Store(true) }
+
+// nameOf returns a key's name, in a location of this sequence's own.
+func (s *sequence) nameOf(key string) string {
+	if !s.isSet {
+		return s.member(s.name)
+	}
+	return s.member(s.name + s.folder[len(s.folder)-1:] + key)
+}
+
+// configured returns a key's value. An update leaves b's as it is.
+func (s *sequence) configured(key string) string {
+	if key == "b" {
+		return "CANARY-b"
+	}
+	return fmt.Sprintf("CANARY-%s-%d", key, s.round)
+}
+
+func (s *sequence) address() string {
+	if s.isSet {
+		return setAddress
+	}
+	return s.ref("db")
+}
+
+func (s *sequence) configure() {
+	lines := []string{fmt.Sprintf(`tags = { round = "%d" }`, s.tagRound)}
+	for line, wanted := range map[string]bool{
+		adopt: s.adopts, `on_drift = "keep"`: s.keeps, `on_destroy = "purge"`: s.purges, `prune = "always"`: s.prunes,
+		block("lifecycle", "create_before_destroy = true"): s.createsFirst, fmt.Sprintf(`%s = "round %d"`, s.note, s.tagRound): !s.isSet,
+	} {
+		if wanted {
+			lines = append(lines, line)
+		}
+	}
+	argument, value := "value", strconv.Quote(s.configured(""))
+	if s.isSet {
+		var pairs []string
+		for _, key := range s.keys {
+			pairs = append(pairs, fmt.Sprintf("%s = %q", key, s.configured(key)))
+		}
+		argument, value = "values", "{ "+strings.Join(pairs, ", ")+" }"
+	}
+	switch s.form {
+	case "value":
+		lines = append(lines, argument+" = "+value)
+	case "counter":
+		lines = append(lines, fmt.Sprintf("%s_wo_version = %d", argument, s.round+1))
+		fallthrough
+	case "value_wo":
+		lines = append(lines, argument+"_wo = "+value)
+	case "generate":
+		lines = append(lines, "generate = {}")
+	}
+	s.declareIn(s.stack, lines...)
+}
+
+func (s *sequence) declareIn(in *stack, lines ...string) {
+	if s.isSet {
+		in.with(block(`resource "holdfast_secret_set" "app"`, append(lines, fmt.Sprintf("location = %q", s.prefix+s.nameOf("")))...))
+	} else {
+		in.with(s.labelled("db", s.nameOf(""), lines...))
+	}
+}
+
+// play arms the fault from one of the steps on, until it has struck.
+func (s *sequence) play() outcome {
+	steps := []string{"create", []string{"update", "update", "retag", "replace"}[s.IntN(4)], "destroy"}
+	armed, result := s.IntN(5)/2, spared
+	s.t.Logf("%s from %s of %q; set %t, %s, adopt %t, keep %t, create first %t, purge %t, prune %t, theirs %v",
+		s.fault.name, steps[armed], steps, s.isSet, s.form, s.adopts, s.keeps, s.createsFirst, s.purges, s.prunes, s.theirs)
+	for i, step := range steps {
+		if faulty := i >= armed && !s.struck.Load(); faulty {
+			result = s.take(step, s.fault.arm)
+		} else {
+			s.take(step, func(*sequence) {})
+		}
+	}
+	if s.rival != nil {
+		s.rival.apply()
+		s.rival.run("destroy")
+	}
+	for _, key := range []string{"", "a", "b", "c", "d"} {
+		if seen := s.look(key); seen != nil && s.theirs[key] == "" && !s.stale {
+			s.t.Errorf("%s outlives its last holder: %+v", s.nameOf(key), seen)
+		}
+	}
+	return result
+}
+
+func (s *sequence) look(key string) *cloud.Seen {
+	if s.isSet == (key == "") {
+		return nil
+	}
+	return s.other.Look(s.nameOf(key))
+}
+
+// take runs one step, and repeats it if it fails.
+func (s *sequence) take(step string, arm func(*sequence)) outcome {
+	before, command := map[string]*cloud.Seen{}, []string{"apply"}
+	for _, key := range s.keys {
+		before[key] = s.look(key)
+	}
+	switch step {
+	case "update":
+		if s.round++; s.isSet {
+			s.keys = []string{"a", "b", "d"}
+		}
+	case "retag":
+		s.tagRound++
+	case "replace":
+		command = append(command, "-replace="+s.address())
+	case "destroy":
+		command, s.keys = []string{"destroy"}, nil
+	}
+	s.configure()
+	was, _ := os.ReadFile(filepath.Join(s.dir, "terraform.tfstate"))
+	s.core = make(chan int, 1)
+	arm(s)
+	out, err := s.start(command...)
+	s.cloud.Intercept(nil)
+	s.cloud.Distort(nil)
+	s.racing.Wait()
+	s.checkGuarantees(step, before, string(was), out)
+
+	result := absorbed
+	switch {
+	case err != nil && (!s.struck.Load() || s.fault.harmless):
+		s.t.Fatalf("%s failed:\n%s", step, out.text)
+	case err != nil:
+		s.t.Logf("%s failed:\n%s", step, out.text)
+		result = s.recover(command[0], s.fault.fatal || s.rival != nil || out.contains("adopt it"))
+		s.checkGuarantees(step, before, "", output{t: s.t})
+	case !s.struck.Load():
+		result = spared
+	}
+	if step != "destroy" {
+		// A key that a guest lets go of is pruned by the next apply.
+		if result != spared && s.rival == nil && (!s.stale || !s.prunes) {
+			s.settled()
+		}
+		s.checkConverged(step, before)
+	}
+	return result
+}
+
+// start runs a command in a process group of its own, as a terminal would.
+func (s *sequence) start(command ...string) (output, error) {
+	ctx, cancel := context.WithTimeout(s.t.Context(), 2*time.Minute)
+	defer cancel()
+	var text bytes.Buffer
+	run := exec.CommandContext(ctx, s.tool, append(command, "-no-color", "-auto-approve")...)
+	run.Dir, run.Env, run.Stdout, run.Stderr, run.SysProcAttr = s.dir, s.env, &text, &text, &syscall.SysProcAttr{Setpgid: true}
+	if err := run.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	s.core <- run.Process.Pid
+	err := run.Wait()
+	return output{s.t, text.String()}, err
+}
+
+// recover does what a user would: it runs the command again, and follows the advice to adopt where that is excused.
+func (s *sequence) recover(verb string, excused bool) outcome {
+	out, err := s.try(verb)
+	if out.omits("CANARY"); err == nil {
+		return repeated
+	}
+	if !out.contains(`if_exists = "adopt"`) || !excused {
+		s.t.Fatalf("the next %s fails too:\n%s", verb, out.text)
+	}
+	s.adopts, s.stale = true, true
+	s.configure()
+	s.run(verb).omits("CANARY")
+	return advised
+}
+
+// race has another stack adopt or create the first key at the same time, and keep its value.
+func (s *sequence) race() {
+	s.strike()
+	s.rival = s.another()
+	s.rival.initialized = true
+	value := `value = "CANARY-rival"`
+	if s.isSet {
+		value = `values = { a = "CANARY-rival" }`
+	}
+	s.declareIn(s.rival, value, adopt, `on_drift = "keep"`)
+	delay := time.Duration(s.IntN(60)) * time.Millisecond
+	s.racing.Go(func() {
+		time.Sleep(delay)
+		if out, err := s.rival.try("apply"); err != nil {
+			s.t.Errorf("the rival fails:\n%s", out.text)
+		} else if s.look("") == nil && s.look("a") == nil && s.keys == nil {
+			s.t.Errorf("the rival's secret is gone:\n%s", out.text)
+		}
+	})
+}
+
+// checkGuarantees checks what must hold however a run ended.
+func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, stateBefore string, out output) {
+	s.t.Helper()
+	out.omits("CANARY", "This is a bug in the provider", "always a problem with the provider")
+	stored, _ := os.ReadFile(filepath.Join(s.dir, "terraform.tfstate"))
+	state := string(stored)
+	for _, key := range []string{"", "a", "b", "c", "d"} {
+		was, is := before[key], s.look(key)
+		// Only what the step is to delete, if just for a moment, may go.
+		goes := s.theirs[key] == "" && (!slices.Contains(s.keys, key) || step == "replace" && !s.createsFirst)
+		switch {
+		case is == nil && (was == nil || goes):
+			continue
+		case is == nil || was != nil && !goes && is.Versions < was.Versions:
+			s.t.Fatalf("%s lost %s, or its history: it was %+v and is %+v\n%s", step, s.nameOf(key), was, is, out.text)
+		case was != nil && !goes && is.Value != was.Value && is.Value != s.configured(key):
+			s.t.Fatalf("%s left %s with %q in place of %q\n%s", step, s.nameOf(key), is.Value, was.Value, out.text)
+		}
+		if out.omits(is.Value); s.form != "value" && strings.Contains(state, is.Value) {
+			s.t.Errorf("the value of %s is in state", s.nameOf(key))
+		}
+		marked := slices.ContainsFunc(slices.Collect(maps.Keys(is.Tags)), func(tag string) bool { return strings.HasPrefix(tag, mark) })
+		if !marked && s.theirs[key] == "" && (s.fault.fatal && s.struck.Load() || out.contains("adopt it")) {
+			s.stale = true // it was written, and never marked
+		}
+		for tag := range is.Tags {
+			holder, isMark := strings.CutPrefix(tag, mark)
+			switch {
+			case !isMark || inState(state, holder, key) || s.rival != nil:
+			case inState(stateBefore, holder, key) || !s.fault.fatal && !s.stale && !out.contains("adopt it"):
+				s.t.Fatalf("%s left %s with a holder that is not in state\n%s", step, s.nameOf(key), out.text)
+			default:
+				s.stale = true
+			}
+		}
+	}
+}
+
+// inState reports whether a state has this holder, and for a set a version of the key too.
+func inState(state, holder, key string) bool {
+	return strings.Contains(state, holder) && (key == "" || regexp.MustCompile(`"versions":\s*\{[^}]*"`+key+`":`).MatchString(state))
+}
+
+// checkConverged checks that the store is as the configuration says.
+func (s *sequence) checkConverged(step string, before map[string]*cloud.Seen) {
+	s.t.Helper()
+	for _, key := range s.keys {
+		is := s.look(key)
+		if is == nil || is.Tags["round"] != strconv.Itoa(s.tagRound) {
+			s.t.Fatalf("after %s, %s is %+v", step, s.nameOf(key), is)
+		}
+		adopted := s.adopts && (s.keeps || s.form == "counter") && (step != "update" || before[key] == nil)
+		if is.Value != s.configured(key) && s.form != "generate" && (!adopted || is.Value != s.theirs[key] && is.Value != "CANARY-rival") {
+			s.t.Fatalf("after %s, %s holds %q", step, s.nameOf(key), is.Value)
+		}
+	}
+}
