@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 func checkCommand() *cobra.Command {
-	var out listing[lifecycle.Finding]
+	var out listing[operations.Finding]
 	within := durationFlag(30 * store.Day)
 	cmd := storeCommand(&cobra.Command{
 		Use:   "check LOCATION",
@@ -33,7 +33,7 @@ nothing is found, and 3 if something is.`,
 		case checked == 0:
 			return emptyLocation(set)
 		}
-		err = out.print(s, findings, []string{"KEY", "FINDING", "DETAIL"}, func(f lifecycle.Finding) []string {
+		err = out.print(s, findings, []string{"KEY", "FINDING", "DETAIL"}, func(f operations.Finding) []string {
 			return []string{f.Key, string(f.Kind), f.Detail}
 		})
 		s.say("%s in %s", count(len(findings), "finding"), count(checked, "secret"))

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 )
 
 func cpCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func copySecret(s *session, source, target string, how *transfer) error {
 	// One secret is a set whose only key is its whole name.
 	name := to.Address.Name
 	to.Address.Name = ""
-	return how.run(s, lifecycle.Set{Manager: to, Timeout: s.timeout}, map[string]lifecycle.Put{name: put})
+	return how.run(s, s.under(to), map[string]operations.Put{name: put})
 }
 
 func copyLocation(s *session, source, target string, how *transfer) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -39,7 +39,7 @@ and 3 if they differ, or a disabled secret cannot be compared.`,
 		Example: `  holdfast diff ssm:/app/prod ssm:/app/staging`,
 		Args:    arguments("LOCATION", "LOCATION"),
 	}, func(s *session, args []string) error {
-		sets, values, err := s.values(args, 0)
+		sets, values, err := s.values(args)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ and 3 if they differ, or a disabled secret cannot be compared.`,
 }
 
 // inSpellingOf respells the second's keys as the first has them, where either store takes the two for one.
-func inSpellingOf(first, second map[string]store.Value, sets []lifecycle.Set) map[string]store.Value {
+func inSpellingOf(first, second map[string]store.Value, sets []operations.Location) map[string]store.Value {
 	canonical := func(key string) string { return sets[0].Rules.Canonical(sets[1].Rules.Canonical(key)) }
 	unmatched := map[string]string{}
 	for key := range first {

@@ -32,7 +32,7 @@ On Unix the command takes holdfast's place, so signals and the exit status are i
 		},
 	}, func(s *session, args []string) error {
 		locations, command := args[:s.ArgsLenAtDash()], args[s.ArgsLenAtDash():]
-		sets, values, err := s.values(locations, 0)
+		sets, values, err := s.values(locations)
 		if err != nil {
 			return err
 		}
@@ -54,6 +54,7 @@ On Unix the command takes holdfast's place, so signals and the exit status are i
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			environ = append(environ, name+"="+variables[name].Reveal())
 		}
+		s.bar.clear()
 		return become(command, environ)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/keyfile"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 func exportCommand() *cobra.Command {
@@ -28,13 +27,14 @@ A file is replaced in one step, and only its owner can read it. An empty locatio
 		if output == "" && s.Flags().Changed("output") {
 			return errors.New("--output needs a file name")
 		}
-		sets, values, err := s.values(args, store.Hurried)
+		sets, values, err := s.values(args)
 		if err != nil {
 			return err
 		}
 		if values[0], err = readable(sets[0], values[0]); err != nil {
 			return err
 		}
+		s.bar.clear()
 		kind, known := format.of(output)
 		if !known {
 			kind = keyfile.Dotenv

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -22,7 +22,7 @@ func (f *fieldFlags) add(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("fields", "text")
 }
 
-func (f *fieldFlags) check(manager lifecycle.Manager) error {
+func (f *fieldFlags) check(manager operations.Secret) error {
 	if f.fields && manager.Rules.Fielded == nil {
 		return fmt.Errorf("%s has no fields, only a value\nLeave out --fields", manager.Address)
 	}

@@ -24,6 +24,7 @@ control characters escaped.`,
 		if err != nil {
 			return err
 		}
+		s.bar.clear()
 		text := secret.Value.Reveal()
 		if !repair {
 			s.warn(notices...)

@@ -42,7 +42,7 @@ again in its next apply.`,
 		}
 		rows := table{{"ID", "ROLE"}}
 		for _, id := range holders.IDs() {
-			rows = append(rows, []string{id, string(holders[id])})
+			rows = append(rows, []string{id, holders[id].String()})
 		}
 		return rows.print(s.OutOrStdout())
 	})

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/keyfile"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -59,9 +59,9 @@ would be exported from, if there is one.`,
 				return err
 			}
 		}
-		puts, empty := make(map[string]lifecycle.Put, len(values)), false
+		puts, empty := make(map[string]operations.Put, len(values)), false
 		for key, value := range values {
-			puts[key], empty = lifecycle.Put{Value: value}, empty || value.Reveal() == ""
+			puts[key], empty = operations.Put{Value: value}, empty || value.Reveal() == ""
 		}
 		if err = how.run(s, set, puts); empty && errors.As(err, new(*store.Problem)) {
 			return withHint(err, "to leave out the keys with empty values, add --skip-empty")
@@ -89,7 +89,7 @@ func readKeyFile(name string, format keyfile.Format) (map[string]store.Value, er
 
 // byKey finds the key for each variable, so that exporting, editing and importing a file changes the
 // secrets that it came from. A new one is named as the variable is, with hyphens where the store needs them.
-func byKey(s *session, set lifecycle.Set, variables map[string]store.Value) (map[string]store.Value, error) {
+func byKey(s *session, set operations.Location, variables map[string]store.Value) (map[string]store.Value, error) {
 	existing, _, err := set.Contents(s.Context(), 0)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -63,7 +63,7 @@ func runPut(s *session, address string, flags putFlags) error {
 	if err != nil {
 		return err
 	}
-	var put lifecycle.Put
+	var put operations.Put
 	if put.Metadata, err = flags.parse(manager.Rules); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func runPut(s *session, address string, flags putFlags) error {
 }
 
 // put writes one secret.
-func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
+func (s *session) put(manager operations.Secret, put operations.Put) error {
 	ctx, cancel := s.deadline()
 	defer cancel()
 	effect, notices, err := manager.PlanPut(ctx, put)
@@ -82,7 +82,7 @@ func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
 		return err
 	}
 	s.warn(notices...)
-	if effect == lifecycle.Unchanged {
+	if effect == operations.Unchanged {
 		s.say("%s already has this value", manager.Address)
 		return nil
 	}
@@ -90,7 +90,7 @@ func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
 	switch {
 	case err != nil:
 		return err
-	case effect == lifecycle.Creates:
+	case effect == operations.Creates:
 		s.say("Created %s, version %s", manager.Address, written.Version)
 	default:
 		s.say("Updated %s, now version %s", manager.Address, written.Version)
@@ -98,7 +98,7 @@ func (s *session) put(manager lifecycle.Manager, put lifecycle.Put) error {
 	return nil
 }
 
-func (f putFlags) value(s *session, manager lifecycle.Manager) (store.Value, error) {
+func (f putFlags) value(s *session, manager operations.Secret) (store.Value, error) {
 	if err := f.check(manager); err != nil {
 		return store.Value{}, err
 	}

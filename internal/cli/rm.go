@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 )
 
 type rmFlags struct {
-	lifecycle.Removal
+	operations.Removal
 
 	recursive, yes, dryRun bool
 }
@@ -22,7 +23,8 @@ func rmCommand() *cobra.Command {
 		Use:   "rm ADDRESS",
 		Short: "Delete a secret, or all those under a location",
 		Long: `Delete a secret, recoverably where the store allows. It asks first if the delete is recursive or cannot be undone.
-A secret that a Terraform or OpenTofu resource holds is refused, and then nothing is deleted.`,
+A secret that a Terraform or OpenTofu resource holds is refused, and then nothing is deleted.
+A Key Vault prefix must end in a hyphen, so that app- never matches application-key.`,
 		Example: `  holdfast rm keyvault:my-vault/db
   holdfast rm --recursive --yes ssm:/app/staging`,
 		Args: arguments("ADDRESS"),
@@ -32,11 +34,15 @@ A secret that a Terraform or OpenTofu resource holds is refused, and then nothin
 			remove = removeLocation
 		}
 		err := remove(s, args[0], flags)
-		if errors.Is(err, lifecycle.ErrHeld) {
+		if errors.Is(err, operations.ErrHeld) {
 			return withHint(err, "take it out of the configuration that holds it, or add --force")
+		}
+		if errors.Is(err, operations.ErrWholeStore) {
+			return withHint(err, "check that no variable in the location is empty. To delete everything there, add --whole-store")
 		}
 		return err
 	})
+	cmd.Flags().BoolVar(&flags.WholeStore, "whole-store", false, "with --recursive, allow a location that is a whole region, vault or mount")
 	cmd.Flags().BoolVarP(&flags.recursive, "recursive", "r", false, "ADDRESS is a location: delete everything under it")
 	cmd.Flags().BoolVar(&flags.Purge, "purge", false, "delete for good, where the store would keep it for a while")
 	cmd.Flags().BoolVar(&flags.Force, "force", false, "delete a secret that has holders")
@@ -59,7 +65,7 @@ func removeSecret(s *session, address string, flags rmFlags) error {
 	if flags.dryRun {
 		return emit(printable(manager.Address.Name) + "\n")
 	}
-	if manager.Final(flags.Removal) && !flags.yes {
+	if manager.Final(flags.OnDestroy()) && !flags.yes {
 		if err := s.confirm(fmt.Sprintf("Delete %s and its history for good?", manager.Address)); err != nil {
 			return err
 		}
@@ -70,7 +76,7 @@ func removeSecret(s *session, address string, flags rmFlags) error {
 	switch s.warn(notices...); {
 	case err != nil:
 		return s.missing(manager, err)
-	case manager.Final(flags.Removal):
+	case manager.Final(flags.OnDestroy()):
 		s.say("Deleted %s", manager.Address)
 	default:
 		s.say("Deleted %s. %s", manager.Address, wayBack(current))
@@ -87,7 +93,7 @@ func removeLocation(s *session, location string, flags rmFlags) error {
 	if err != nil {
 		return err
 	}
-	if flags.Purge && !set.Final(lifecycle.Removal{}) {
+	if flags.Purge && !set.Final(lifecycle.Delete) {
 		s.warnf("secrets that are already deleted are left as they are. Purge each by its address")
 	}
 	if len(keys) == 0 {
@@ -101,7 +107,7 @@ func removeLocation(s *session, location string, flags rmFlags) error {
 		return emit(names.String())
 	}
 	fate := "recoverably"
-	if set.Final(flags.Removal) {
+	if set.Final(flags.OnDestroy()) {
 		fate = "for good"
 	}
 	if !flags.yes {

@@ -25,12 +25,13 @@ A secret that is deleted but recoverable is recovered first.`,
 		if args[1] == "" {
 			return errors.New("the version is empty\n`holdfast history` lists them")
 		}
-		put, notices, err := manager.Rollback(ctx, args[1])
-		if s.warn(notices...); err != nil {
-			return s.missing(manager, err)
-		}
-		if put.Metadata, err = flags.parse(manager.Rules); err != nil {
+		named, err := flags.parse(manager.Rules)
+		if err != nil {
 			return err
+		}
+		put, notices, err := manager.Rollback(ctx, args[1], named)
+		if s.warn(notices...); err != nil {
+			return settable(s.missing(manager, err))
 		}
 		return settable(s.put(manager, put))
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/connect"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -24,18 +26,21 @@ type session struct {
 	timeout time.Duration
 	stores  map[string]*connect.Stores // by AWS profile
 	bar     progressBar
+	verbose bool
 }
 
 // storeCommand gives cmd what all such commands have.
 func storeCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
 	s := &session{Command: cmd, stores: map[string]*connect.Stores{}}
 	cmd.Flags().DurationVar(&s.timeout, "timeout", 5*time.Minute, "keep retrying each secret for at most `D`")
+	cmd.Flags().BoolVar(&s.verbose, "verbose", false, "log each call, retry and decision to standard error; never a value")
 	cmd.GroupID = secretsGroup
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeAddress
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		defer s.bar.clear()
+		slog.SetDefault(slog.New(s.logHandler()))
 		if err := run(s, args); err != nil {
 			return domainError{err}
 		}
@@ -63,29 +68,30 @@ func completeAddress(*cobra.Command, []string, string) ([]cobra.Completion, cobr
 }
 
 func (s *session) deadline() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(s.Context(), s.timeout)
+	return store.WithTimeout(s.Context(), s.timeout)
 }
 
 // open signs in as the profile and the environment say.
-func (s *session) open(address store.Address, profile string) (_ lifecycle.Manager, err error) {
+func (s *session) open(address store.Address, profile string) (_ operations.Secret, err error) {
 	if s.stores[profile] == nil {
 		if s.stores[profile], err = connect.New(connect.Settings{AWS: connect.AWS{Profile: profile}}); err != nil {
-			return lifecycle.Manager{}, err
+			return operations.Secret{}, err
 		}
 	}
 	ctx, cancel := s.deadline()
 	defer cancel()
-	return s.stores[profile].Manager(ctx, address)
+	manager, err := s.stores[profile].Manager(ctx, address)
+	return operations.Secret{Manager: manager}, err
 }
 
 // secret opens an address to work on the secret as a whole.
-func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager, error) {
+func (s *session) secret(ctx context.Context, address string) (operations.Secret, error) {
 	reference, err := store.ParseReference(address)
 	if err != nil {
-		return lifecycle.Manager{}, err
+		return operations.Secret{}, err
 	}
 	if reference.Version != "" {
-		return lifecycle.Manager{}, fmt.Errorf("%s works on a secret, and this address names one version of it\nTake the version out of the address", s.Name())
+		return operations.Secret{}, fmt.Errorf("%s works on a secret, and this address names one version of it\nTake the version out of the address", s.Name())
 	}
 	manager, err := s.open(reference.Address, reference.Profile)
 	if err == nil {
@@ -98,10 +104,10 @@ func (s *session) secret(ctx context.Context, address string) (lifecycle.Manager
 }
 
 // read returns the value at an address, which may name a version.
-func (s *session) read(ctx context.Context, address string) (lifecycle.Manager, store.Secret, []lifecycle.Notice, error) {
+func (s *session) read(ctx context.Context, address string) (operations.Secret, store.Secret, []lifecycle.Notice, error) {
 	reference, err := store.ParseReference(address)
 	if err != nil {
-		return lifecycle.Manager{}, store.Secret{}, nil, err
+		return operations.Secret{}, store.Secret{}, nil, err
 	}
 	manager, err := s.open(reference.Address, reference.Profile)
 	if err != nil {
@@ -116,13 +122,13 @@ func (s *session) read(ctx context.Context, address string) (lifecycle.Manager, 
 }
 
 // missing puts a store's "not found" plainly.
-func (s *session) missing(manager lifecycle.Manager, err error) error {
+func (s *session) missing(manager operations.Secret, err error) error {
 	if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	ctx, cancel := s.deadline()
 	defer cancel()
-	if deleted, found := manager.Deleted(ctx); found {
+	if deleted, found := manager.FindDeleted(ctx); found {
 		return fmt.Errorf("%s is deleted\n%s, and `holdfast rm --purge` deletes it for good", manager.Address, wayBack(deleted))
 	}
 	return fmt.Errorf("%s does not exist, or has no value\nCheck the name, and the region or vault. `holdfast ls` shows what is there", manager.Address)
@@ -136,18 +142,23 @@ func wayBack(deleted store.Secret) string {
 }
 
 // location opens the secrets under a location.
-func (s *session) location(text string) (lifecycle.Set, error) {
+func (s *session) location(text string) (operations.Location, error) {
 	location, profile, err := store.ParseLocationAndProfile(text)
 	if err != nil {
-		return lifecycle.Set{}, err
+		return operations.Location{}, err
 	}
 	manager, err := s.open(store.Address(location), profile)
-	return lifecycle.Set{Manager: manager, Timeout: s.timeout, Progress: s.bar.show}, err
+	return s.under(manager), err
+}
+
+// under returns the secrets whose names begin with this one's.
+func (s *session) under(prefix operations.Secret) operations.Location {
+	return operations.Location{Set: lifecycle.Set{Manager: prefix.Manager, Timeout: s.timeout, Progress: s.bar.show}}
 }
 
 // values reads all these locations at once. A value that the store withholds is absent.
-func (s *session) values(locations []string, parts store.Parts) ([]lifecycle.Set, []map[string]store.Value, error) {
-	sets := make([]lifecycle.Set, len(locations))
+func (s *session) values(locations []string) ([]operations.Location, []map[string]store.Value, error) {
+	sets := make([]operations.Location, len(locations))
 	for i, location := range locations {
 		var err error
 		if sets[i], err = s.location(location); err != nil {
@@ -159,7 +170,7 @@ func (s *session) values(locations []string, parts store.Parts) ([]lifecycle.Set
 	for i, set := range sets {
 		reads.Go(func() (err error) {
 			var secrets map[string]store.Secret
-			secrets, notices[i], err = set.Contents(ctx, store.WithValue|parts)
+			secrets, notices[i], err = set.Contents(ctx, store.WithValue)
 			values[i] = make(map[string]store.Value, len(secrets))
 			for key, secret := range secrets {
 				values[i][key] = secret.Value
@@ -173,13 +184,13 @@ func (s *session) values(locations []string, parts store.Parts) ([]lifecycle.Set
 }
 
 // readable leaves out the values that are absent, and refuses a location that then has none.
-func readable(set lifecycle.Set, values map[string]store.Value) (map[string]store.Value, error) {
+func readable(set operations.Location, values map[string]store.Value) (map[string]store.Value, error) {
 	if maps.DeleteFunc(values, func(_ string, value store.Value) bool { return !value.Present() }); len(values) == 0 {
 		return nil, emptyLocation(set)
 	}
 	return values, nil
 }
 
-func emptyLocation(set lifecycle.Set) error {
+func emptyLocation(set operations.Location) error {
 	return fmt.Errorf("there are no secrets under %s\nCheck the location, and its region or vault. A location is a path or a prefix, not one secret's address", set.Address)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -28,11 +28,11 @@ func (t *transfer) add(cmd *cobra.Command) {
 }
 
 // obstacles are the effects that take --overwrite.
-var obstacles = map[lifecycle.Effect]string{lifecycle.Replaces: "has a different value", lifecycle.Recovers: "is deleted, and still has its value"}
+var obstacles = map[operations.Effect]string{operations.Replaces: "has a different value", operations.Recovers: "is deleted, and still has its value"}
 
-func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.Put) error {
+func (t *transfer) run(s *session, set operations.Location, puts map[string]operations.Put) error {
 	named, err := t.parse(set.Rules)
-	if err = cmp.Or(err, t.check(set.Manager)); err != nil {
+	if err = cmp.Or(err, t.check(operations.Secret{Manager: set.Manager})); err != nil {
 		return err
 	}
 	for key, put := range puts {
@@ -49,10 +49,10 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 		return settable(err)
 	}
 	s.warn(notices...)
-	counts, rows := map[lifecycle.Effect]int{}, table{{"KEY", "CHANGE"}}
+	counts, rows := map[operations.Effect]int{}, table{{"KEY", "CHANGE"}}
 	var clashes []error
 	for _, key := range slices.Sorted(maps.Keys(effects)) {
-		if counts[effects[key]]++; effects[key] != lifecycle.Unchanged {
+		if counts[effects[key]]++; effects[key] != operations.Unchanged {
 			rows = append(rows, []string{key, string(effects[key])})
 		}
 		address, clash := store.Location(set.Address).Address(key), obstacles[effects[key]]
@@ -61,7 +61,7 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 			clashes = append(clashes, fmt.Errorf("%s %s\nNothing was written. To replace it, add --overwrite", address, clash))
 		case undecided && clash != "":
 			clashes = append(clashes, fmt.Errorf("the new value of %s is %s", address, respelledObject))
-		case undecided && effects[key] == lifecycle.Creates:
+		case undecided && effects[key] == operations.Creates:
 			s.warnf("%s gets a JSON object as text, in one field, to keep its spelling. To store its members, add --fields", address)
 		}
 	}
@@ -73,11 +73,11 @@ func (t *transfer) run(s *session, set lifecycle.Set, puts map[string]lifecycle.
 	if t.dryRun {
 		summary = "Nothing was written: %d to create, %d to replace, %d to edit, %d unchanged"
 	} else if written, err := set.PutAll(s.Context(), puts, effects); err != nil {
-		return withHint(err, fmt.Sprintf("%d of %s were written; with that mended, run it again for the rest", len(written), count(changes, "change")))
+		return withHint(err, fmt.Sprintf("%d of %s were written; with that mended, run it again for the rest", written, count(changes, "change")))
 	}
 	if s.bar.clear(); changes > 0 {
 		err = rows.print(s.OutOrStdout())
 	}
-	s.say(summary, counts[lifecycle.Creates], counts[lifecycle.Replaces]+counts[lifecycle.Recovers], counts[lifecycle.Edits], counts[lifecycle.Unchanged])
+	s.say(summary, counts[operations.Creates], counts[operations.Replaces]+counts[operations.Recovers], counts[operations.Edits], counts[operations.Unchanged])
 	return err
 }

@@ -2,6 +2,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -16,6 +17,8 @@ type Settings struct {
 	AWS   AWS
 	Azure Azure
 	Vault Vault
+	// Run is shared by the managers. If it is nil, they get one of their own.
+	Run *lifecycle.Run
 }
 
 // service opens the stores of one kind. Its methods are never called concurrently.
@@ -30,6 +33,7 @@ type service interface {
 type Stores struct {
 	dev      bool
 	services map[store.Kind]service
+	run      *lifecycle.Run
 
 	mu     sync.Mutex
 	opened map[store.Address]store.Store
@@ -44,6 +48,7 @@ func New(settings Settings) (*Stores, error) {
 	sessions := &awsSessions{settings: settings.AWS, dev: dev}
 	return &Stores{
 		dev:    dev != nil,
+		run:    cmp.Or(settings.Run, lifecycle.NewRun(nil)),
 		opened: map[store.Address]store.Store{},
 		services: map[store.Kind]service{
 			store.SSM:            parameterStores{sessions},
@@ -82,5 +87,5 @@ func (s *Stores) Manager(ctx context.Context, address store.Address) (lifecycle.
 		}
 		s.opened[key] = opened
 	}
-	return lifecycle.Manager{Store: s.opened[key], Rules: service.rules(), Address: address, Dev: s.dev}, nil
+	return lifecycle.Manager{Store: s.opened[key], Rules: service.rules(), Address: address, Dev: s.dev, Run: s.run}, nil
 }

@@ -85,7 +85,7 @@ var (
 )
 
 func (c *client) read(address store.Address) (string, error) {
-	ctx, cancel := context.WithTimeout(store.AwaitAccess(c.t.Context()), time.Minute)
+	ctx, cancel := context.WithTimeout(c.t.Context(), time.Minute)
 	defer cancel()
 	manager, err := c.stores.Manager(ctx, address)
 	if err != nil {

@@ -70,7 +70,9 @@ func (v *vaultMounts) open(_ context.Context, scope string) (store.Store, error)
 		if err != nil {
 			return nil, err
 		}
-		v.server = vaultkv.NewServer(client, v.settings.tokens(client).get)
+		if v.server, err = vaultkv.NewServer(client, v.settings.tokens(client).get); err != nil {
+			return nil, err
+		}
 	}
 	return v.server.Open(store.MountOf(scope)), nil
 }
@@ -92,6 +94,9 @@ func (v Vault) client() (*api.Client, error) {
 	config.Address, config.AgentAddress = address.value, ""
 	if err := v.trust(config); err != nil {
 		return nil, err
+	}
+	if os.Getenv(api.EnvVaultClientTimeout) == "" {
+		config.HttpClient.Timeout = store.AttemptLimit
 	}
 	if transport, pooled := config.HttpClient.Transport.(*http.Transport); pooled {
 		transport.MaxIdleConnsPerHost = 32

@@ -1,7 +1,10 @@
 package lifecycle
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -9,13 +12,14 @@ import (
 
 // change is the step from what the store has to what a spec asks. Plans check it and applies make it.
 type change struct {
+	decision
+
 	address store.Address
 	rules   *store.Rules
 	prior   State
 	spec    Spec
 	current store.Secret // without Attrs for a new secret
 
-	write   bool
 	written time.Time   // when the value that the secret ends up with was written
 	implied store.Attrs // the part of wanted that comes from the value's form
 	wanted  store.Attrs
@@ -24,28 +28,33 @@ type change struct {
 }
 
 func (m Manager) creation(spec Spec, record Record) change {
-	return m.change(State{Record: record}, spec, store.Secret{Name: m.Address.Name}, true)
+	return m.change(State{Record: record}, spec, store.Secret{Name: m.Address.Name}, decision{true, empty})
 }
 
-func (m Manager) change(prior State, spec Spec, current store.Secret, write bool) change {
-	c := change{address: m.Address, rules: m.Rules, prior: prior, spec: spec, current: current, write: write, written: prior.Written}
+func (m Manager) change(prior State, spec Spec, current store.Secret, decided decision) change {
+	c := change{decision: decided, address: m.Address, rules: m.Rules, prior: prior, spec: spec, current: current, written: prior.Written}
 	if c.replacesValue() {
-		c.written = m.now().Truncate(time.Second)
+		c.written = m.Time().Truncate(time.Second)
 	}
-	if write || prior.Form != spec.Form && prior.wrote(spec.Value) {
+	// A switch of form may always encrypt the value, but may decrypt only one that this holder wrote.
+	if c.write || prior.Form != spec.Form && (prior.Form == Insecure || prior.wrote(spec.Value)) {
 		c.implied = impliedAttrs(c.rules, prior.Spec, spec, current.Attrs)
 	}
 	c.wanted = store.Overlay(wantedAttrs(c.rules, prior.Spec, spec, c.written), c.implied)
 	c.tags, c.yielded = wantedTags(prior, spec, current.Tags)
 	if m.NoMarks {
-		delete(c.tags, MarkPrefix+prior.Holder)
+		delete(c.tags, store.MarkPrefix+prior.Holder)
 	} else {
-		c.tags[MarkPrefix+prior.Holder] = string(prior.Role)
+		c.tags[store.MarkPrefix+prior.Holder] = string(prior.Role)
 	}
 	return c
 }
 
 func (c change) replacesValue() bool { return c.write && !c.spec.Value.Equal(c.current.Value) }
+
+func (c change) editsMetadata() bool {
+	return len(c.rules.Changes(c.current.Attrs, c.wanted)) > 0 || !maps.Equal(c.current.Tags, c.tags)
+}
 
 func (c change) metadata() store.Metadata {
 	return store.Metadata{Attrs: store.Overlay(c.current.Attrs, c.wanted), Tags: c.tags}
@@ -54,12 +63,23 @@ func (c change) metadata() store.Metadata {
 func (c change) draft() store.Draft {
 	draft := store.Draft{Address: c.address, Current: c.current.Attrs, Wanted: c.wanted, Tags: c.tags}
 	switch {
-	case !c.write && c.current.Attrs.Disabled():
-		draft.Value = c.prior.ownValue(c.spec)
+	case !c.write && c.rules.Withholds(c.current.Attrs):
+		draft.Value = c.prior.knownValue(c.spec)
 	case c.replacesValue():
 		draft.Value = c.spec.Value
 	}
 	return draft
+}
+
+func (c change) log(ctx context.Context, stage string) {
+	slog.DebugContext(ctx, stage, "secret", c.address.String(), "write", c.replacesValue(), "reason", c.reason())
+}
+
+func (c change) reason() string {
+	if c.write && !c.replacesValue() {
+		return "the store already has the configured value"
+	}
+	return string(c.event)
 }
 
 // value returns what the change writes.
@@ -93,4 +113,17 @@ func (c change) check() error {
 		_, err = c.value()
 	}
 	return err
+}
+
+// Preview is what writing a spec would do to a secret.
+type Preview struct {
+	store.Metadata
+
+	ReplacesValue, EditsMetadata bool
+}
+
+// Preview checks a write by someone who is no holder. current has no Attrs if the secret is new.
+func (m Manager) Preview(spec Spec, current store.Secret) (Preview, error) {
+	c := m.change(State{}, spec, current, decide(takenOver, spec))
+	return Preview{c.metadata(), c.replacesValue(), c.editsMetadata()}, c.check()
 }

@@ -4,171 +4,255 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Create makes the secret, or adopts it. If it fails, and may have marked the secret, the Result has an
-// Incomplete state to be kept beside the error, so that the mark is not orphaned.
+// Create makes the secret, or takes over the one that is there. If it fails after it may have written or marked the
+// secret, the Result has a state whose phase has Failed. That must be stored, so that the secret is not forgotten.
 func (m Manager) Create(ctx context.Context, spec Spec) (_ Result, err error) {
 	defer store.Withhold(&err, spec.Value)
+	place, err := m.Place(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if from, found := m.Run.takeHandover(m, place, spec); found {
+		return m.succeed(ctx, from, spec)
+	}
+	return m.createLocked(ctx, spec, m.newRecord(place))
+}
+
+// Write is Create for a caller that does not become a holder.
+func (m Manager) Write(ctx context.Context, spec Spec) (store.Secret, error) {
+	m.NoMarks = true
+	result, err := m.createLocked(ctx, spec, m.newRecord(Place{}))
+	store.Withhold(&err, spec.Value)
+	return result.Secret, err
+}
+
+func (m Manager) createLocked(ctx context.Context, spec Spec, record Record) (Result, error) {
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer unlock()
-	place, err := m.Place(ctx)
+	m.Holder = record.Holder
+	c := creator{Manager: m, spec: spec, record: record}
+	result, err := c.create(ctx)
 	if err != nil {
-		return Result{}, err
+		return c.leftBehind(ctx), err
 	}
-	record := m.newRecord(place)
-	ctx, mayHaveWritten := store.WatchWrites(ctx)
-	result, err := m.create(ctx, spec, record)
-	if err != nil {
-		result = m.leftBehind(ctx, spec, record, mayHaveWritten())
-	}
-	return result, err
+	m.Run.created.Store(m.canonical(), true)
+	return result, nil
 }
 
-func (m Manager) create(ctx context.Context, spec Spec, record Record) (result Result, err error) {
-	err = store.Retry(ctx, func() error {
-		// The store may have been made earlier in this apply, and neither its name nor its roles work at once.
-		if result, err = m.attemptCreate(store.AwaitAccess(ctx), spec, record); errors.Is(err, store.ErrNoStore) || errors.Is(err, errAbsent) {
-			return store.Temporary(err)
-		}
-		return err
-	})
-	return result, m.explain(err)
-}
+// creator is one create, with how far it has got.
+type creator struct {
+	Manager
 
-func (m Manager) attemptCreate(ctx context.Context, spec Spec, record Record) (Result, error) {
-	if spec.IfExists == Adopt || spec.Form == NoValue {
-		result, err := m.takeOver(ctx, spec, record)
-		switch {
-		case !errors.Is(err, errAbsent):
-			return result, err
-		case spec.IfExists == Adopt && spec.Form == NoValue:
-			if result, err = m.recover(ctx, spec, record); !errors.Is(err, store.ErrNotFound) {
-				return result, err
-			}
-		}
-	}
-
-	c := m.creation(spec, record)
-	if err := c.check(); err != nil {
-		return Result{}, err
-	}
-	value, err := c.value()
-	if err != nil {
-		return Result{}, err
-	}
-	secret, err := m.Store.Create(ctx, m.Address.Name, value, c.metadata())
-	switch {
-	case errors.Is(err, store.ErrExists):
-		return m.takeOver(ctx, spec, record)
-	case errors.Is(err, store.ErrDeleted):
-		result, err := m.recover(ctx, spec, record)
-		if errors.Is(err, store.ErrNotFound) { // it has been purged or recovered since
-			return result, store.Temporary(err)
-		}
-		return result, err
-	case err != nil:
-		return Result{}, err
-	}
-	return m.applied(c, secret), nil
+	spec   Spec
+	record Record // with the role and the writer that the create is heading for
+	// mayHaveWritten says that the store may have been changed. wrote is the version that it is known to have written.
+	mayHaveWritten bool
+	wrote          store.Secret
 }
 
 // errAbsent says that there is nothing to take over.
 var errAbsent = errors.New("the store says that the name is taken, but shows no secret by it")
 
-// takeOver deals with a secret that is already there. This is the rule for adoption.
-func (m Manager) takeOver(ctx context.Context, spec Spec, record Record) (Result, error) {
-	current, err := m.read(ctx, record, noValue, spec)
+func (c *creator) create(ctx context.Context) (result Result, err error) {
+	err = store.Retry(ctx, func() error {
+		result, err = c.attempt(ctx)
+		// The store may have been made earlier in this apply, and neither its name nor its roles work at once.
+		if errors.Is(err, store.ErrNoStore) || errors.Is(err, store.ErrRolePending) || errors.Is(err, errAbsent) {
+			return store.Temporary(err)
+		}
+		return err
+	})
+	return result, c.explain(err)
+}
+
+func (c *creator) attempt(ctx context.Context) (Result, error) {
+	if c.spec.IfExists == Adopt || c.spec.Form == NoValue {
+		result, err := c.takeOver(ctx)
+		if errors.Is(err, errAbsent) && c.spec.Form == NoValue {
+			result, err = c.takeOverDeleted(ctx, c.Run.started)
+		}
+		if !errors.Is(err, errAbsent) {
+			return result, err
+		}
+	}
+
+	change := c.creation(c.spec, c.record)
+	if err := change.check(); err != nil {
+		return Result{}, err
+	}
+	value, err := change.value()
+	if err != nil {
+		return Result{}, err
+	}
+	change.log(ctx, "creating")
+	secret, err := c.Store.Create(ctx, c.Address.Name, value, change.metadata())
+	c.mayHaveWritten = c.mayHaveWritten || errors.Is(err, store.ErrMayHaveWritten)
+	switch {
+	case errors.Is(err, store.ErrExists):
+		if c.NoMarks && c.mayHaveWritten && c.valueIfReadable(ctx).Equal(value) { // its own write, whose reply was lost
+			secret, err = c.read(ctx, c.record, noValue, c.spec)
+			return c.applied(change, secret), err
+		}
+		return c.takeOver(ctx)
+	case errors.Is(err, store.ErrDeleted):
+		return c.takeOverDeleted(ctx, time.Now())
+	case err != nil:
+		c.wrote = secret
+		return Result{}, err
+	}
+	return c.applied(change, secret), nil
+}
+
+// takeOver deals with a live secret that has the name.
+func (c *creator) takeOver(ctx context.Context) (Result, error) {
+	current, err := c.read(ctx, c.record, noValue, c.spec)
 	if errors.Is(err, store.ErrNotFound) {
 		return Result{}, errAbsent
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	if MarksIn(current.Tags)[record.Holder] == Owner {
-		// This holder's create took effect, but the reply was lost, or a set's apply was killed. The value
-		// may have changed since, in the configuration or in the store.
-		record.baseline(current)
-		write := spec.Form != NoValue && spec.Form != Generated && spec.OnDrift != KeepTheirs
-		return m.converge(ctx, State{Record: record}, spec, current, Plan{Write: write, NewVersion: true})
+	c.spec.Rotated = current.Rotated
+	found := existing{Secret: current}
+	holders, err := c.holders(ctx, current)
+	if err != nil && (c.NoMarks || c.spec.IfExists != Adopt) { // it can do without the marks of older versions
+		holders, err = MarksIn(current.Tags), nil
 	}
-	if spec.IfExists != Adopt {
-		return Result{}, fmt.Errorf("%s %w%s, and was left untouched\nTo take it over, set if_exists = \"adopt\", or import it", m.Address, store.ErrExists, heldBy(MarksIn(current.Tags)))
+	if err != nil {
+		return Result{}, err
 	}
+	claim := c.claimOn(found, holders, c.spec)
+	if claim == noClaim {
+		return Result{}, c.refusal(found, holders)
+	}
+	if claim == adoption && c.wrote.Version == "" {
+		c.record.Role = Guest
+	}
+	return c.continueWith(ctx, claim, current, holders)
+}
 
-	if !m.Estate.claim(m.Address) {
-		record.Role = Guest
+// continueWith makes this instance a holder of a live secret.
+func (c *creator) continueWith(ctx context.Context, claim claim, current store.Secret, holders Holders) (Result, error) {
+	decided := claim.decide(current, holders, c.spec)
+	prior := State{}
+	if previous, _ := holders.handingOver(); claim == interrupted {
+		c.record.Role, holders = holders[previous].Role, holders.without(previous)
+		if decided.write && !c.Rules.Encrypted(current.Attrs) {
+			prior.Form = Insecure // so that a secret value is encrypted, as in a new secret
+		}
 	}
-	record.baseline(current)
-	record.Foreign = spec.OnDrift == KeepTheirs
-	result, err := m.converge(ctx, State{Record: record}, spec, current, Plan{Write: !spec.leaves(current.Stamp), NewVersion: true})
-	if err == nil && !m.NoMarks {
-		err = m.awaitMark(ctx, current.Stamp, result.Secret.Stamp, record.Holder, true)
+	c.record.baseline(current)
+	if !decided.write {
+		c.record.Writer = Accepted
+	}
+	c.mayHaveWritten, prior.Record = true, c.record
+	result, err := c.converge(ctx, prior, c.spec, current, holders, Plan{Write: decided.write, Reason: string(decided.event), NewVersion: true})
+	if err == nil && !c.NoMarks && claim != ownWrite {
+		err = c.awaitMark(ctx, current.Stamp, result.Secret.Stamp, c.Holder, Holding{Role: c.record.Role})
+	}
+	if err == nil && claim == interrupted {
+		result.Notices = append(result.Notices, c.forgetMarksOrWarn(ctx, result.Secret)...)
 	}
 	return result, err
 }
 
-// recover brings back a deleted secret that holds the name, as this holder's own. Nothing of its past
-// stays but its history, unless the spec adopts and keeps what it finds.
-func (m Manager) recover(ctx context.Context, spec Spec, record Record) (Result, error) {
-	recycler, recycles := m.Store.(store.Recycler)
-	if !recycles {
-		return Result{}, store.ErrNotFound
+// takeOverDeleted deals with a deleted secret that has the name, and may have been deleted just before the given time.
+func (c *creator) takeOverDeleted(ctx context.Context, since time.Time) (Result, error) {
+	deleted, err := c.AwaitDeleted(ctx, since)
+	switch {
+	case errors.Is(err, store.ErrNotFound): // it has been purged or recovered since
+		return Result{}, errAbsent
+	case err != nil:
+		return Result{}, fmt.Errorf("looking at the deleted secret that has the name: %w", err)
 	}
-	// Between these two steps it would pass for someone else's.
-	marking, cancel := store.Outlasting(ctx)
-	defer cancel()
-	current, err := recycler.Recover(marking, m.Address.Name)
-	if err != nil {
-		return Result{}, fmt.Errorf("recovering the deleted secret that holds the name: %w", err)
+	c.spec.Rotated = deleted.Rotated
+	found, holders := existing{deleted, true}, MarksIn(deleted.Tags)
+	claim := c.claimOn(found, holders, c.spec)
+	if claim == noClaim {
+		return Result{}, c.refusal(found, holders)
 	}
-	holders := Holders{record.Holder: Owner}
-	if m.NoMarks {
-		holders = nil
+	change := c.creation(c.spec, c.record)
+	var value store.Value
+	if claim != discarded {
+		c.record.Writer = Accepted
+	} else if value, err = change.value(); err != nil {
+		return Result{}, err
 	}
-	if current, err = m.setHolders(marking, current, holders); err != nil {
-		return Result{}, fmt.Errorf("%s was recovered, but could not be marked, so the next apply has to adopt it: %w", m.Address, err)
-	}
-	_ = m.forget(store.WithoutAwait(ctx), current, holders) // old marks can at worst keep the secret
-	if spec.IfExists == Adopt && (spec.OnDrift == KeepTheirs || spec.Form == NoValue) {
-		record.baseline(current)
-		record.Foreign = true
-		return m.converge(ctx, State{Record: record}, spec, current, Plan{NewVersion: true})
-	}
-	c := m.creation(spec, record)
-	value, err := c.value()
+
+	current, err := c.recoverAndMark(ctx, claim)
 	if err != nil {
 		return Result{}, err
 	}
-	secret, err := m.Store.Write(ctx, current, value, c.metadata())
-	return m.applied(c, secret), err
+	if claim != discarded {
+		return c.continueWith(ctx, claim, current, MarksIn(current.Tags))
+	}
+	// Nothing of its past stays but its history.
+	change.log(ctx, "recovering")
+	secret, err := c.Store.Write(ctx, current, value, change.metadata())
+	return c.applied(change, secret), err
 }
 
-// leftBehind returns the state of a failed create whose mark is on the secret, or else nothing. Where it cannot
-// look, or a write may still be on its way, one that may have landed counts: the next refresh settles it.
-func (m Manager) leftBehind(ctx context.Context, spec Spec, record Record, mayHaveWritten bool) Result {
-	if m.NoMarks {
+// recoverAndMark brings the deleted secret back, and marks it. An interrupt does not stop it halfway.
+func (c *creator) recoverAndMark(ctx context.Context, claim claim) (store.Secret, error) {
+	ctx, cancel := store.WithGrace(ctx)
+	defer cancel()
+	current, err := c.Store.(store.Recycler).Recover(ctx, c.Address.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		return current, errAbsent
+	}
+	if c.mayHaveWritten = true; err != nil {
+		return current, fmt.Errorf("recovering the deleted secret that has the name: %w", err)
+	}
+	c.wrote = current
+	holders := Holders{}
+	if claim != discarded && !MarksIn(current.Tags).destroyedIt() { // someone else deleted it, and its holders still want it
+		if holders, err = c.holders(ctx, current); err != nil {
+			return current, err
+		}
+	}
+	if claim == adoption && len(holders) > 0 {
+		c.record.Role = Guest
+	}
+	if !c.NoMarks && claim != interrupted {
+		holders = holders.with(c.Holder, Holding{Role: c.record.Role})
+	}
+	if current, err = c.setHolders(ctx, current, holders); err != nil {
+		return current, fmt.Errorf("%s was recovered, but could not be marked: %w", c.Address, err)
+	}
+	_ = c.forgetMarks(ctx, current) // at worst, an old mark keeps the secret from being deleted
+	return current, nil
+}
+
+// leftBehind returns the state of a failed create that has written or marked the secret, or else nothing. If it cannot
+// tell, or a write may still be on its way, the state is Unconfirmed, and the next refresh settles it.
+func (c *creator) leftBehind(ctx context.Context) Result {
+	if !c.mayHaveWritten || c.NoMarks && c.wrote.Version == "" {
 		return Result{}
 	}
 	abandoned := ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.Grace)
 	defer cancel()
-	secret, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithTags})
-	switch role, marked := MarksIn(secret.Tags)[record.Holder]; {
+	record := c.record
+	record.Phase, record.Mark, record.LastSeen = Incomplete, Marked, Unverified
+	secret, err := c.Store.Read(ctx, store.Query{Name: c.Address.Name, Parts: store.WithTags})
+	switch holding, marked := MarksIn(secret.Tags)[record.Holder]; {
 	case err == nil && marked:
-		record.Role = role
-	case mayHaveWritten && (err != nil || abandoned):
-		secret = store.Secret{Name: m.Address.Name}
-		record.Unconfirmed = true
+		record.Role = holding.Role
+	case c.wrote.Version != "":
+		secret, record.Mark = c.wrote, NoMark
+	case err != nil || abandoned:
+		secret, record.Phase = store.Secret{Name: c.Address.Name}, Unconfirmed
 	default:
 		return Result{}
 	}
 	record.baseline(secret)
-	record.Marked, record.Incomplete, record.Unverified = true, true, true
-	return Result{State: State{Spec: spec, Record: record}, Secret: secret}
+	return Result{State: State{Spec: c.spec, Record: record}, Secret: secret}
 }

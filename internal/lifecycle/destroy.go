@@ -3,113 +3,159 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 const leftInPlace = "was left in place"
 
-// deletes reports whether this holder, in that role, deletes the secret if nobody else holds it.
-func (prior State) deletes(role Role) bool {
-	switch prior.OnDestroy {
-	case KeepSecret:
-		return false
-	case Delete, Purge:
-		// A failed adoption is destroyed only to be tried again.
-		return role == Owner || !prior.Incomplete
-	}
-	return role == Owner
+// outcome is what a destroy did with a secret.
+type outcome int
+
+const (
+	released  outcome = iota // it was deleted, or left with no holder
+	stillUsed                // another holder has it, or this one's replacement
+)
+
+// Destroy lets go of the secret. Only the last holder deletes it. If the holders cannot be read, it is kept.
+// next is nil unless a forced replacement follows.
+func (m Manager) Destroy(ctx context.Context, prior State, next *Replacement) ([]Notice, error) {
+	_, notices, err := m.destroy(ctx, prior, next)
+	return notices, err
 }
 
-// Destroy lets go of the secret. The last holder turns out the light, and every doubt keeps the secret.
-func (m Manager) Destroy(ctx context.Context, prior State) (_ []Notice, err error) {
+func (m Manager) destroy(ctx context.Context, prior State, next *Replacement) (_ outcome, _ []Notice, err error) {
 	defer store.Withhold(&err, prior.Value)
 	unlock, err := m.Lock(ctx)
 	if err != nil {
-		return nil, err
+		return released, nil, err
 	}
 	defer unlock()
 	if err := m.CheckPlace(ctx, prior.Place); err != nil {
-		return nil, err
+		return released, nil, err
+	}
+	if successor, found := next.successorAt(m); found {
+		notices, err := m.handOver(ctx, prior, successor)
+		return stillUsed, notices, err
+	}
+	why := destroyed
+	if next != nil && prior.LastSeen == Rebuilt {
+		why, prior = unplanned, prior.tainted()
 	}
 
-	current, holders, err := m.readHolders(ctx, prior.Record)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return nil, nil
-	case errors.Is(err, store.ErrNoStore):
-		return []Notice{m.notice("was in a store that no longer exists", "Nothing was deleted. If the store is recovered, the secret comes back with it.")}, nil
-	case err != nil:
-		return nil, m.explain(err)
+	current, holders, err := m.ReadHolders(ctx, prior.Record)
+	if err != nil {
+		notices, err := m.destroyMissing(ctx, prior, err)
+		return released, notices, err
 	}
-	role, marked := holders[prior.Holder]
+	holding, marked := holders[prior.Holder]
 	if !marked {
-		role = prior.Role
+		holding.Role = prior.Role
 	}
-	others, deletes := holders.without(prior.Holder), prior.deletes(role)
+	others, deletes := holders.without(prior.Holder), prior.deletes(holding.Role)
 
 	var notices []Notice
 	switch {
-	case deletes && prior.Marked && !marked:
-		// Whatever took this mark may have taken others, or the secret is not the one that was marked.
-		return []Notice{m.notice(leftInPlace, "This holder's mark is no longer on it%s, so others may be using it. If nobody is, delete it by hand.", heldBy(others))}, nil
-	case deletes && len(others) == 0:
-		for attr, text := range prior.Attrs {
-			if m.Rules.Fields[attr].ForDelete {
-				current.Attrs = store.Overlay(current.Attrs, store.Attrs{attr: text})
-			}
+	case !deletes:
+	case prior.Mark != NoMark && !marked:
+		// Whatever removed this mark may have removed others, or the secret is not the one that was marked.
+		return stillUsed, []Notice{m.Notice(leftInPlace, "This holder's mark is no longer on it%s, so others may be using it. If nobody is, delete it by hand.", others.HeldBy())}, nil
+	case m.NoMarks && happened(&m.Run.created, m):
+		return stillUsed, nil, nil
+	case len(others) > 0:
+		if !m.NoMarks || marked {
+			others.promote()
 		}
-		return m.delete(ctx, current, prior.OnDestroy)
-	case deletes && !m.NoMarks || deletes && marked:
-		others.promote()
+	case !mayDelete(why, prior.irreplaceable()):
+		notices = append(notices, m.Notice(leftInPlace, "The tainted resource no longer has it, and the configuration cannot reproduce its value. If nobody needs it, run `holdfast rm %s`.", m.quoted()))
+	default:
+		notices, err := m.deleteOwn(ctx, prior, current, holders)
+		return released, notices, err
 	}
+
+	result := released
 	if len(others) > 0 {
-		notices = append(notices, m.notice(leftInPlace, "It is still in use%s. If a holder no longer exists, release it with `holdfast holders '%s' --release ID`.", heldBy(others), m.Address))
+		result = stillUsed
+		notices = append(notices, m.Notice(leftInPlace, "It is still in use%s. If a holder no longer exists, release it with `holdfast holders %s --release ID`.", others.HeldBy(), m.quoted()))
 	}
+	slog.DebugContext(ctx, "leaving", "secret", m.Address.String(), "role", holding.Role, "other_holders", len(others))
 	if m.NoMarks && !marked {
-		return notices, nil
+		return result, notices, nil
 	}
-	if _, err := m.setHolders(ctx, current, others); err != nil {
+	if current, err = m.setHolders(ctx, current, others); err != nil {
+		return result, nil, err
+	}
+	return result, append(notices, m.forgetMarksOrWarn(ctx, current)...), m.awaitMark(ctx, current.Stamp, current.Stamp, prior.Holder, Holding{})
+}
+
+// tainted returns the state with which to destroy a tainted instance that has a new location. A retry never purges,
+// and never deletes what may have been adopted.
+func (s State) tainted() State {
+	if s.Role == Guest {
+		s.OnDestroy = KeepSecret
+	} else if s.OnDestroy == Purge {
+		s.OnDestroy = Delete
+	}
+	if s.followsStore() {
+		s.Writer = Self // the configuration gives the value
+	}
+	return s
+}
+
+// destroyMissing finishes a destroy whose read failed, if that shows that the secret is not live.
+func (m Manager) destroyMissing(ctx context.Context, prior State, failure error) ([]Notice, error) {
+	switch {
+	case errors.Is(failure, store.ErrUnresolved):
+		return nil, fmt.Errorf("its host name does not resolve: either the vault was deleted, or a private DNS zone has no record for it, and the secret is still there\n"+
+			"If the vault exists, fix DNS and run this again. If it was deleted, forget the secret with `terraform state rm` or `tofu state rm`: %w", failure)
+	case errors.Is(failure, store.ErrNoStore):
+		return []Notice{m.Notice("was in a store that no longer exists", "Nothing was deleted. If the store is recovered, the secret comes back with it.")}, nil
+	case !errors.Is(failure, store.ErrNotFound):
+		return nil, m.explain(failure)
+	case !prior.deletes(prior.Role) || prior.Phase == Unconfirmed:
+		return nil, nil
+	}
+	m.Run.deleted.Store(m.canonical(), true)
+	if prior.OnDestroy != Purge {
+		return nil, nil
+	}
+	deleted, err := m.AwaitDeleted(ctx, m.Run.started)
+	others := MarksIn(deleted.Tags).without(prior.Holder)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, nil
+	case err != nil:
 		return nil, err
+	case len(others) > 0:
+		return []Notice{m.Notice("was not purged", "Someone else deleted it, and it is still in use%s.", others.HeldBy())}, nil
 	}
-	if prior.Incomplete && marked && role == Owner && len(others) == 0 {
-		m.Estate.leave(m.Address)
-	}
-	return append(notices, m.forgetOrWarn(ctx, current, others)...), m.awaitMark(ctx, current.Stamp, current.Stamp, prior.Holder, false)
+	return m.Delete(ctx, deleted, Purge, nil)
 }
 
-// readHolders reads the marks afresh. A holder that leaves none respects those of others if it may
-// see them.
-func (m Manager) readHolders(ctx context.Context, record Record) (store.Secret, Holders, error) {
-	query := store.Query{Name: m.Address.Name, Known: record.Stamp, Parts: store.WithTags}
-	var holders Holders
-	current, err := m.Store.Read(ctx, query)
-	if err == nil {
-		holders, err = m.holders(ctx, current)
+// deleteOwn deletes a secret that only this holder has. If the delete can be undone, it first says so in its mark,
+// which lets a later create tell the secret from one that someone deleted by mistake.
+func (m Manager) deleteOwn(ctx context.Context, prior State, current store.Secret, holders Holders) ([]Notice, error) {
+	_, recycles := m.Store.(store.Recycler)
+	if holding, marked := holders[prior.Holder]; marked && recycles {
+		// If this fails, that create only has to adopt the secret.
+		_, _ = m.setHolders(ctx, current, Holders{prior.Holder: {holding.Role, wasDestroyed}})
 	}
-	if m.NoMarks && !record.Marked && errors.Is(err, store.ErrDenied) {
-		query.Parts = 0
-		current, err = m.Store.Read(ctx, query)
-	}
-	return current, holders, err
+	m.Run.deleted.Store(m.canonical(), true)
+	return m.Delete(ctx, current, prior.OnDestroy, prior.Attrs)
 }
 
-func (m Manager) delete(ctx context.Context, current store.Secret, how OnDestroy) ([]Notice, error) {
+// Delete deletes a secret that the user has asked to delete. The caller must have the lock, and have checked the holders.
+func (m Manager) Delete(ctx context.Context, current store.Secret, how OnDestroy, configured store.Attrs) ([]Notice, error) {
+	slog.DebugContext(ctx, "deleting", "secret", m.Address.String(), "final", m.Final(how))
 	recycler, recycles := m.Store.(store.Recycler)
 	if !recycles || how != Purge {
-		return nil, m.Store.Delete(ctx, current)
+		return nil, m.Store.Delete(ctx, current, configured)
 	}
 	err := recycler.Purge(ctx, current)
 	if errors.Is(err, store.ErrProtected) {
-		return []Notice{m.notice("was deleted, but not purged", "%v. Until then it stays recoverable, and a create of the same name recovers it.", err)}, nil
+		return []Notice{m.Notice("was deleted, but not purged", "%v. Until then it stays recoverable, and a create of the same name recovers it.", err)}, nil
 	}
 	return nil, err
-}
-
-// forgetOrWarn does not fail for the marks on old versions: at worst they keep a secret.
-func (m Manager) forgetOrWarn(ctx context.Context, current store.Secret, remaining Holders) []Notice {
-	if err := m.forget(store.WithoutAwait(ctx), current, remaining); err != nil {
-		return []Notice{m.notice("may have this holder's mark on older versions", "It could pass for a live holder later: `holdfast holders` shows and releases it.\n%v", err)}
-	}
-	return nil
 }

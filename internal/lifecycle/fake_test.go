@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
 )
 
 var errInjected = errors.New("injected failure")
@@ -22,8 +23,9 @@ type fake struct {
 	versions []store.Secret // oldest first
 	deleted  bool
 	serial   int
-	// life counts creations and recoveries.
-	life int
+	// life counts creations, and recoveries of a secret that a holder destroyed.
+	destroyed bool
+	life      int
 
 	// around runs each call, and may fail it before or after its effect.
 	around func(effect func() error) error
@@ -64,6 +66,7 @@ func (f *fake) put(value string) {
 }
 
 func (f *fake) remove() {
+	f.destroyed = f.destroyed && f.deleted
 	if f.deleted = f.perVersion && len(f.versions) > 0; !f.deleted {
 		f.versions = nil
 	}
@@ -86,14 +89,22 @@ func (*fake) Account(context.Context) (string, error) { return "", nil }
 func (f *fake) Read(_ context.Context, query store.Query) (store.Secret, error) {
 	return f.call(func() store.Secret {
 		secret := *f.current()
-		if query.KnownValue.Present() && secret.Is(query.Known) && !query.KnownValue.Equal(secret.Value) {
-			panic("a holder takes another value for that of the version it knows")
+		if i := slices.IndexFunc(f.versions, func(v store.Secret) bool { return v.Version == query.Version }); i >= 0 {
+			secret = f.versions[i]
 		}
 		if !f.perVersion && !query.Parts.Has(store.WithValue) {
 			secret.Value = store.Value{}
 		}
 		return secret
 	})
+}
+
+func (f *fake) Refresh(ctx context.Context, last store.Secret, parts store.Parts) (store.Secret, bool, error) {
+	secret, err := f.Read(ctx, store.Query{Name: last.Name, Parts: parts})
+	if secret.Value.Present() && last.Value.Present() && secret.Is(last.Stamp) && !last.Value.Equal(secret.Value) {
+		panic("a holder takes another value for that of the version it knows")
+	}
+	return secret, true, err
 }
 
 func (*fake) List(context.Context, string, store.Parts) ([]store.Secret, error) {
@@ -111,6 +122,9 @@ func (f *fake) Create(_ context.Context, _ string, value store.Value, metadata s
 		secret = f.add(value, metadata)
 		return nil
 	})
+	if errors.Is(err, errInjected) {
+		return store.Secret{}, store.MayHaveWritten(err)
+	}
 	return secret, err
 }
 
@@ -140,28 +154,43 @@ func (f *fake) Edit(_ context.Context, current store.Secret, metadata store.Meta
 	})
 }
 
-func (f *fake) Delete(context.Context, store.Secret) error {
+func (f *fake) Delete(context.Context, store.Secret, store.Attrs) error {
 	_, err := f.call(func() store.Secret {
 		f.onDelete()
 		f.remove()
+		f.destroyed = true
 		return store.Secret{}
 	})
 	return err
 }
 
 // vault is a fake with perVersion set.
-type vault struct{ *fake }
+type vault struct {
+	*fake
+	keyvault.Marks
+}
 
 func (v vault) Purge(ctx context.Context, current store.Secret) error {
-	err := v.Delete(ctx, current)
+	var err error
+	if !v.deleted {
+		err = v.Delete(ctx, current, nil)
+	}
 	if err == nil {
 		v.versions, v.deleted = nil, false
 	}
 	return err
 }
 
-func (vault) Deleted(context.Context, string) (store.Secret, error) {
-	panic("no holder asks whether a secret is deleted")
+func (v vault) Deleted(context.Context, string) (secret store.Secret, err error) {
+	err = v.around(func() error {
+		if !v.deleted {
+			return store.ErrNotFound
+		}
+		secret = clone(*v.current())
+		secret.Value = store.Value{}
+		return nil
+	})
+	return secret, err
 }
 
 func (v vault) Recover(context.Context, string) (secret store.Secret, err error) {
@@ -169,8 +198,9 @@ func (v vault) Recover(context.Context, string) (secret store.Secret, err error)
 		if !v.deleted {
 			return store.ErrNotFound
 		}
-		v.deleted = false
-		v.life++
+		if v.deleted = false; v.destroyed {
+			v.life++
+		}
 		secret = clone(*v.current())
 		return nil
 	})

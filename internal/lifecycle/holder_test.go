@@ -55,7 +55,7 @@ func differs(state lifecycle.State, spec lifecycle.Spec) bool {
 }
 
 func (h *holder) plan(ctx context.Context) error {
-	h.saved = nil
+	h.saved, h.Run = nil, lifecycle.NewRun(nil)
 	saved := &savedPlan{spec: h.spec}
 	if h.state != nil {
 		refreshed, err := h.Refresh(ctx, *h.state)
@@ -65,11 +65,11 @@ func (h *holder) plan(ctx context.Context) error {
 			return err
 		default:
 			saved.prior = stored(refreshed.State)
-			if saved.plan, _, err = h.PlanUpdate(ctx, *saved.prior, h.spec, &refreshed.Secret); err != nil {
+			if saved.plan, _, err = h.PlanUpdate(ctx, *saved.prior, h.spec); err != nil {
 				return err
 			}
-			_, marked := lifecycle.MarksIn(refreshed.Secret.Tags)[h.state.Holder]
-			saved.empty = marked && !saved.plan.NewVersion && !differs(*saved.prior, h.spec) && !h.state.Incomplete
+			marked := refreshed.State.Mark == lifecycle.Marked
+			saved.empty = marked && !saved.plan.NewVersion && !differs(*saved.prior, h.spec) && !h.state.Phase.Failed()
 			saved.plan.NewVersion = saved.plan.NewVersion || saved.plan.Volatile && !saved.empty
 		}
 	}
@@ -81,28 +81,27 @@ var errStale = errors.New("inconsistent final plan")
 
 func (h *holder) apply(ctx context.Context) error {
 	saved := h.saved
-	h.state, h.saved = saved.prior, nil
+	h.state, h.saved, h.Run = saved.prior, nil, lifecycle.NewRun(nil)
 	if saved.empty {
 		return nil
 	}
-	if h.state != nil && h.state.Incomplete { // tainted
-		if err := h.destroy(ctx); err != nil {
+	if h.state != nil && h.state.Phase.Failed() { // tainted
+		var next lifecycle.Replacement
+		next.Add(h.Manager, saved.spec, lifecycle.Undecided)
+		if _, err := h.Destroy(ctx, *h.state, &next); err != nil {
 			return err
 		}
+		h.state = nil
 	}
 	if h.state == nil {
 		result, err := h.Create(ctx, saved.spec)
-		if err == nil || result.State.Incomplete {
+		if err == nil || result.State.Phase.Failed() {
 			h.state = stored(result.State)
 		}
 		return err
 	}
 
-	found, err := h.Look(ctx, *h.state, saved.spec)
-	if err != nil {
-		return err
-	}
-	plan, _, err := h.PlanUpdate(ctx, *h.state, saved.spec, found)
+	plan, _, err := h.PlanUpdate(ctx, *h.state, saved.spec)
 	if err != nil {
 		return err
 	}
@@ -117,8 +116,8 @@ func (h *holder) apply(ctx context.Context) error {
 }
 
 func (h *holder) destroy(ctx context.Context) error {
-	h.saved = nil
-	_, err := h.Destroy(ctx, *h.state)
+	h.saved, h.Run = nil, lifecycle.NewRun(nil)
+	_, err := h.Destroy(ctx, *h.state, nil)
 	if err == nil {
 		h.state = nil
 	}

@@ -2,6 +2,8 @@ package lifecycle
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,20 +13,46 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// MarkPrefix begins the key of the tag with which a holder marks a secret. Its id follows.
-const MarkPrefix = "holdfast-holder-"
-
-// Role is the value of a mark.
+// Role says what a holder does if it is the last to be destroyed.
 type Role string
 
-// An owner deletes the secret if it is the last holder to go. A guest leaves it.
+// An owner deletes the secret. A guest leaves it.
 const (
 	Owner Role = "owner"
 	Guest Role = "guest"
 )
 
-// Holders are the roles of a secret's holders, by id.
-type Holders map[string]Role
+// status is what a holder that is being destroyed adds to its mark, for whoever creates the name next.
+type status string
+
+const (
+	active status = ""
+	// wasDestroyed is on a deleted secret that its holder deleted, as opposed to someone in a console.
+	wasDestroyed status = "destroyed"
+	// These two are on a secret during a handover. The second says that the new instance is to write the value.
+	replacing      status = "replacing"
+	replacingValue status = "replacing-value"
+)
+
+// Holding is the value of a holder's mark: "owner" or "guest", and during a destroy ":" and a status.
+type Holding struct {
+	Role   Role
+	status status
+}
+
+func (h Holding) String() string { return strings.TrimSuffix(string(h.Role)+":"+string(h.status), ":") }
+
+func (h Holding) handingOver() bool { return h.status == replacing || h.status == replacingValue }
+
+// Holders are a secret's holders, by id.
+type Holders map[string]Holding
+
+// holderPrefix begins each new id. The first release's ids cannot begin with it, and that release did not
+// mark the secrets that it destroyed.
+const holderPrefix = "1"
+
+// NewHolder returns a random id for a holder.
+func NewHolder() string { return holderPrefix + strings.ToLower(rand.Text()[:15]) }
 
 // IDs returns the holders in a fixed order.
 func (h Holders) IDs() []string { return slices.Sorted(maps.Keys(h)) }
@@ -35,17 +63,49 @@ func (h Holders) without(id string) Holders {
 	return others
 }
 
+func (h Holders) with(id string, holding Holding) Holders {
+	all := Holders{id: holding}
+	maps.Copy(all, h.without(id))
+	return all
+}
+
 // promote makes sure that one of the holders is an owner.
 func (h Holders) promote() {
-	if len(h) > 0 && !slices.Contains(slices.Collect(maps.Values(h)), Owner) {
-		h[h.IDs()[0]] = Owner
+	ids := h.IDs()
+	if len(ids) > 0 && !slices.ContainsFunc(ids, func(id string) bool { return h[id].Role == Owner }) {
+		h[ids[0]] = Holding{Owner, h[ids[0]].status}
 	}
 }
 
-// CheckTag refuses a tag that the store would, or that would pass for a mark.
+// destroyedIt reports, of a deleted secret's holders, whether one of them deleted it.
+func (h Holders) destroyedIt() bool {
+	return slices.ContainsFunc(h.IDs(), func(id string) bool {
+		return h[id].status == wasDestroyed || len(h) == 1 && !strings.HasPrefix(id, holderPrefix)
+	})
+}
+
+// handingOver returns the holder, if any, that was destroyed for a replacement that has not been created yet.
+func (h Holders) handingOver() (id string, found bool) {
+	for _, id := range h.IDs() {
+		if h[id].handingOver() {
+			return id, true
+		}
+	}
+	return "", false
+}
+
+// HeldBy returns ", held by A and B" for a message, or nothing if there are no holders.
+func (h Holders) HeldBy() string {
+	if len(h) == 0 {
+		return ""
+	}
+	return ", held by " + strings.Join(h.IDs(), " and ")
+}
+
+// CheckTag refuses a tag that the store would refuse, or that looks like a mark.
 func CheckTag(rules *store.Rules, key, value string) error {
-	if strings.HasPrefix(strings.ToLower(key), MarkPrefix) {
-		return fmt.Errorf("keys that begin with %s are holdfast's own", MarkPrefix)
+	if strings.HasPrefix(strings.ToLower(key), store.MarkPrefix) {
+		return fmt.Errorf("keys that begin with %s are holdfast's own", store.MarkPrefix)
 	}
 	return rules.CheckTag(key, value)
 }
@@ -53,55 +113,50 @@ func CheckTag(rules *store.Rules, key, value string) error {
 // MarksIn returns the holders that these tags mark.
 func MarksIn(tags store.Tags) Holders {
 	holders := Holders{}
-	for key, role := range tags {
-		if id, isMark := strings.CutPrefix(key, MarkPrefix); isMark {
-			holders[id] = Role(role)
+	for key, value := range tags {
+		if id, isMark := strings.CutPrefix(key, store.MarkPrefix); isMark {
+			role, state, _ := strings.Cut(value, ":")
+			holders[id] = Holding{Role(role), status(state)}
 		}
 	}
 	return holders
 }
 
-// WithoutMarks returns the tags that are not marks.
-func WithoutMarks(tags store.Tags) store.Tags {
-	rest := store.Overlay(tags, nil)
-	maps.DeleteFunc(rest, func(key, _ string) bool { return strings.HasPrefix(key, MarkPrefix) })
-	return rest
-}
-
 // withMarks returns the tags with these marks and no others.
 func withMarks(tags store.Tags, holders Holders) store.Tags {
-	marked := WithoutMarks(tags)
-	for id, role := range holders {
-		marked[MarkPrefix+id] = string(role)
+	marked := tags.WithoutMarks()
+	for id, holding := range holders {
+		marked[store.MarkPrefix+id] = holding.String()
 	}
 	return marked
 }
 
-// holders returns who holds the secret. Where an outside write can drop the marks, they are those of
-// the newest version that has any.
+// holders returns who holds the secret, even if an outside write has dropped the marks.
 func (m Manager) holders(ctx context.Context, current store.Secret) (Holders, error) {
-	holders := MarksIn(current.Tags)
-	if len(holders) > 0 || !m.Rules.TagsPerVersion {
+	keeper, drops := m.Store.(store.MarkKeeper)
+	if holders := MarksIn(current.Tags); len(holders) > 0 || !drops {
 		return holders, nil
 	}
-	versions, err := m.Store.Versions(ctx, current.Name)
+	marks, err := keeper.LastMarks(ctx, current)
 	if err != nil {
 		return nil, fmt.Errorf("the current version of %s has no holder marks, and older ones cannot be checked for them: %w", m.Address, err)
 	}
-	var newest store.Secret
-	for _, version := range versions {
-		if len(holders) > 0 && version.Created.Before(newest.Created) {
-			break
-		}
-		// Versions of the same age cannot be ordered, so all of them count.
-		for id, role := range MarksIn(version.Tags) {
-			if holders[id] != Owner {
-				holders[id] = role
-			}
-			newest = version
-		}
+	return MarksIn(marks), nil
+}
+
+// ReadHolders reads the secret and its marks afresh. With marks turned off, it does without them if it may not read tags.
+func (m Manager) ReadHolders(ctx context.Context, record Record) (store.Secret, Holders, error) {
+	query := store.Query{Name: m.Address.Name, Known: record.Stamp, Parts: store.WithTags}
+	var holders Holders
+	current, err := m.Store.Read(ctx, query)
+	if err == nil {
+		holders, err = m.holders(ctx, current)
 	}
-	return holders, nil
+	if m.NoMarks && record.Mark == NoMark && errors.Is(err, store.ErrDenied) {
+		query.Parts = 0
+		current, err = m.Store.Read(ctx, query)
+	}
+	return current, holders, err
 }
 
 // setHolders makes these the secret's only holders.
@@ -116,70 +171,49 @@ func (m Manager) setHolders(ctx context.Context, current store.Secret, holders H
 // markLag is how long reads may take to show a change of marks.
 const markLag = 30 * time.Second
 
-// awaitMark returns once reads show that the holder's mark is on the secret, or off it, or show someone else's later
-// write. The other half of a replacement follows at once, and would delete the secret on the word of the old marks.
-func (m Manager) awaitMark(ctx context.Context, before, written store.Stamp, holder string, on bool) error {
-	ctx, cancel := context.WithTimeout(ctx, markLag)
+// awaitMark returns once reads show the holder's mark as wanted (the zero Holding for none), or show someone else's
+// later write. The other half of a replacement follows at once, and must not act on the old marks.
+func (m Manager) awaitMark(ctx context.Context, before, written store.Stamp, holder string, wanted Holding) error {
+	ctx, cancel := store.WithTimeout(ctx, markLag)
 	defer cancel()
 	return store.Retry(ctx, func() error {
 		found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Known: written, Parts: store.WithTags})
-		_, marked := MarksIn(found.Tags)[holder]
-		switch {
-		case !on && Missing(err):
+		holding, marked := MarksIn(found.Tags)[holder]
+		switch shown := marked == (wanted != Holding{}) && holding.status == wanted.status; {
+		case wanted == Holding{} && Missing(err):
 			return nil
-		case err != nil || marked == on || !found.Is(before) && !found.Is(written):
+		case err != nil || shown || !found.Is(before) && !found.Is(written):
 			return err
 		}
 		return store.Temporary(fmt.Errorf("the store does not show the change to the holders of %s yet", m.Address))
 	})
 }
 
-// forget takes a holder that has gone off the older versions, where holders would find it again.
-// When it was the last, the marks of all who went before it go too.
-func (m Manager) forget(ctx context.Context, current store.Secret, remaining Holders) error {
-	if !m.Rules.TagsPerVersion {
-		return nil
-	}
-	versions, err := m.Store.Versions(ctx, m.Address.Name)
-	if err != nil {
-		return err
-	}
-	for _, version := range versions {
-		// While the current version has marks, holders looks no further back than its age.
-		if version.Version == current.Version || len(remaining) > 0 && version.Created.Before(current.Created) {
-			continue
-		}
-		marks := MarksIn(version.Tags)
-		maps.DeleteFunc(marks, func(id string, _ Role) bool { return remaining[id] == "" })
-		if _, err := m.setHolders(ctx, version, marks); err != nil {
-			return err
-		}
+// forgetMarks makes sure that an outside write cannot bring back a mark that current no longer has.
+func (m Manager) forgetMarks(ctx context.Context, current store.Secret) error {
+	if keeper, drops := m.Store.(store.MarkKeeper); drops {
+		return keeper.ForgetMarks(ctx, current)
 	}
 	return nil
 }
 
-// Holders lists who holds the secret.
-func (m Manager) Holders(ctx context.Context) (Holders, error) {
-	current, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithTags})
-	if err != nil {
-		return nil, err
+// forgetMarksOrWarn does not fail, because at worst an old mark keeps a secret from being deleted.
+func (m Manager) forgetMarksOrWarn(ctx context.Context, current store.Secret) []Notice {
+	if err := m.forgetMarks(ctx, current); err != nil {
+		return []Notice{m.Notice("may have this holder's mark on older versions", "It could be taken for a live holder later. `holdfast holders` shows and releases it.\n%v", err)}
 	}
-	return m.holders(ctx, current)
+	return nil
 }
 
-// Release removes the mark of a holder that is gone, and returns those that remain. It never deletes
-// the secret, and promotes nobody: whoever let go of it without a destroy meant it to stay.
+// Release removes the mark of a holder that is gone, and returns those that remain. It never deletes the secret,
+// and makes nobody an owner: someone who removed a resource without destroying it meant the secret to stay.
 func (m Manager) Release(ctx context.Context, id string) (Holders, error) {
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	current, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithTags})
-	if err != nil {
-		return nil, err
-	}
-	holders, err := m.holders(ctx, current)
+	current, holders, err := m.ReadHolders(ctx, Record{})
 	if err != nil {
 		return nil, err
 	}
@@ -187,8 +221,8 @@ func (m Manager) Release(ctx context.Context, id string) (Holders, error) {
 		return nil, fmt.Errorf("%s has no holder %q\nIts holders are %q", m.Address, id, holders.IDs())
 	}
 	others := holders.without(id)
-	if _, err := m.setHolders(ctx, current, others); err != nil {
+	if current, err = m.setHolders(ctx, current, others); err != nil {
 		return nil, err
 	}
-	return others, m.forget(ctx, current, others)
+	return others, m.forgetMarks(ctx, current)
 }

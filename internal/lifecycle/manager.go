@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/locks"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -16,17 +16,18 @@ type Manager struct {
 	Store   store.Store
 	Rules   *store.Rules
 	Address store.Address
+	Run     *Run
 	// Dev says that Store is served by the dev server.
 	Dev bool
 	// NoMarks turns holder marks off.
 	NoMarks bool
-	// Holder is the id that a create or import takes, which no other holder of the secret may have. Empty
-	// draws one.
+	// Holder is the id that a create or import takes, which no other holder of the secret may have. If it is
+	// empty, a random one is used.
 	Holder string
-	// Estate, if set, is shared by the managers of one run.
-	Estate *Estate
 	// Now is the clock, time.Now when nil.
 	Now func() time.Time
+
+	inSet bool
 }
 
 // Result is a holder's state after an operation, and the secret as that left it.
@@ -36,11 +37,31 @@ type Result struct {
 	Notices []Notice
 }
 
-func (m Manager) now() time.Time {
+// Time returns the current time on the manager's clock.
+func (m Manager) Time() time.Time {
 	if m.Now == nil {
 		return time.Now()
 	}
 	return m.Now()
+}
+
+// canonical is the address in the one spelling that all spellings of it share.
+func (m Manager) canonical() store.Address {
+	address := m.Address
+	address.Name = m.Rules.Canonical(address.Name)
+	return address
+}
+
+// Lock keeps this user's other processes, and this one's other goroutines, off the secret. Core
+// destroys one address while it creates another, and runs a process for each provider alias.
+func (m Manager) Lock(ctx context.Context) (unlock func(), err error) {
+	if unlock, err = locks.Acquire(ctx, m.canonical().String()); err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("%w\nAnother run may be working on it", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", m.Address, err)
+	}
+	return unlock, nil
 }
 
 // Place tells apart stores that have the same address.
@@ -97,56 +118,20 @@ func (m Manager) CheckReference(ctx context.Context, reference store.Reference) 
 	return nil
 }
 
-// need says how much a read depends on the value.
-type need uint8
-
-const (
-	noValue need = iota
-	valueIfAllowed
-	valueRequired
-)
-
-// read returns the current version, with the parts that these specs manage. It does without a part
-// that it is denied and does not depend on.
-func (m Manager) read(ctx context.Context, record Record, value need, specs ...Spec) (store.Secret, error) {
-	return m.readExpecting(ctx, record, store.Query{}, value, specs...)
+// Missing reports whether err says that a secret is not there, or that its store is not.
+func Missing(err error) bool {
+	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoStore)
 }
 
-// confirm is read, for a caller that can do with a Partial secret if it is as prior has it.
-func (m Manager) confirm(ctx context.Context, prior State, value need) (store.Secret, error) {
-	if prior.Unverified {
-		return m.read(ctx, prior.Record, value, prior.Spec)
-	}
-	query := store.Query{Expected: &store.Metadata{Attrs: prior.Attrs, Tags: prior.AllTags()}}
-	if prior.Marked {
-		query.Expected.Tags[MarkPrefix+prior.Holder] = string(prior.Role)
-	}
-	if prior.followsStore() && !prior.Foreign && !prior.Imported {
-		query.KnownValue = prior.Value
-	}
-	return m.readExpecting(ctx, prior.Record, query, value, prior.Spec)
-}
-
-func (m Manager) readExpecting(ctx context.Context, record Record, query store.Query, value need, specs ...Spec) (store.Secret, error) {
-	query.Name, query.Known, query.Parts = m.Address.Name, record.Stamp, store.WithAttrs
-	needsTags := !m.NoMarks || slices.ContainsFunc(specs, func(spec Spec) bool { return len(spec.AllTags()) > 0 })
-	if needsTags || record.Marked {
-		query.Parts |= store.WithTags
-	}
-	if value != noValue {
-		query.Parts |= store.WithValue
-	}
-	for {
-		secret, err := m.Store.Read(ctx, query)
-		switch {
-		case errors.Is(err, store.ErrTagsDenied) && !needsTags && query.Parts.Has(store.WithTags):
-			query.Parts &^= store.WithTags
-		case errors.Is(err, store.ErrDenied) && value == valueIfAllowed && query.Parts.Has(store.WithValue):
-			query.Parts &^= store.WithValue
-		default:
-			return secret, m.explain(err)
+// retryNewRole repeats an operation while it is denied for a role that may have been granted earlier in this apply.
+func retryNewRole(ctx context.Context, operation func() error) error {
+	return store.Retry(ctx, func() error {
+		err := operation()
+		if errors.Is(err, store.ErrRolePending) && ctx.Err() == nil {
+			return store.Temporary(err)
 		}
-	}
+		return err
+	})
 }
 
 var errMarksAreTags = errors.New("holder marks are tags: where tagging is forbidden, set holder_tags = false in the provider")
@@ -157,9 +142,4 @@ func (m Manager) explain(err error) error {
 		return errors.Join(err, errMarksAreTags)
 	}
 	return err
-}
-
-// Missing reports whether err says that a secret is not there, or that its store is not.
-func Missing(err error) bool {
-	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoStore)
 }

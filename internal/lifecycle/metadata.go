@@ -19,8 +19,8 @@ func (s Spec) named(written time.Time) store.Attrs {
 
 // planned returns a secret's settings as the plan shows them: the named ones as in state, where they
 // stay the same from the plan to the apply, and the others as found.
-func (prior State) planned(found store.Secret) store.Attrs {
-	return store.Overlay(found.Attrs, prior.named(prior.Written))
+func (s State) planned(found store.Secret) store.Attrs {
+	return store.Overlay(found.Attrs, s.named(s.Written))
 }
 
 // wantedAttrs returns what going from prior to spec asks of the settings: those that spec names, and
@@ -54,8 +54,8 @@ func impliedAttrs(rules *store.Rules, prior, spec Spec, current store.Attrs) sto
 // yields reports whether this holder's default tags give way to those already set. A guest's do. So
 // do those of all owners but one, where an import has made a second.
 func (r *Record) yields(tags store.Tags) bool {
-	for id, role := range MarksIn(tags) {
-		if role == Owner && id < r.Holder {
+	for id, holding := range MarksIn(tags) {
+		if holding.Role == Owner && id < r.Holder {
 			return true
 		}
 	}
@@ -76,7 +76,7 @@ func wantedTags(prior State, spec Spec, current store.Tags) (tags store.Tags, yi
 	for key := range before {
 		_, explicit := prior.Tags[key]
 		// Another provider's state has other people's tags among its own, so a move removes none.
-		if _, stays := after[key]; !stays && !prior.Imported && (explicit || !theirs(key)) {
+		if _, stays := after[key]; !stays && prior.Phase != Imported && (explicit || !theirs(key)) {
 			delete(tags, key)
 		}
 	}

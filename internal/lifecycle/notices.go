@@ -15,40 +15,82 @@ import (
 type Notice struct {
 	Summary, Detail string
 
-	what string // the summary without the address
+	topic    string // the summary without the address, by which a set groups its keys' notices
+	namesAll bool   // a set lists every key that it applies to, however many
 }
 
-// notice names the secret in the summary, because core folds warnings that have the same one.
-func (m Manager) notice(summary, detail string, args ...any) Notice {
-	return Notice{Summary: m.Address.String() + " " + summary, Detail: fmt.Sprintf(detail, args...), what: summary}
+// Notice returns one about the manager's secret. The summary names it, because core merges warnings that have the same summary.
+func (m Manager) Notice(summary, detail string, args ...any) Notice {
+	return Notice{Summary: m.Address.String() + " " + summary, Detail: fmt.Sprintf(detail, args...), topic: summary}
 }
 
-// NotSignedIn warns of a failure to sign in that the apply may yet mend, as by creating a role. It names no
-// secret, so that core shows it once.
-func NotSignedIn(err error) Notice {
-	return Notice{Summary: "The plan could not look for existing secrets", Detail: err.Error() + "\nUnless this apply mends that first, it will fail."}
+// quoted returns the address as one word for a shell.
+func (m Manager) quoted() string {
+	return "'" + strings.ReplaceAll(m.Address.String(), "'", `'\''`) + "'"
 }
 
-func (m Manager) takenNotice(found store.Secret) Notice {
-	return m.notice("already exists", "It %s%s. Unless this apply destroys it first, the create will fail and leave it untouched. "+
-		`To take it over, set if_exists = "adopt", or import it.`, standing(found), heldBy(MarksIn(found.Tags)))
+// CouldNotLook warns that the plan of a create could not ask the store whether the name is taken.
+func CouldNotLook(err error) Notice {
+	return Notice{
+		Summary: "The plan could not look for existing secrets",
+		Detail: err.Error() + "\nSo it does not say which new secrets already exist, or what adopting them would change. " +
+			"The apply will fail unless the cause is gone by then, for example because the apply creates these credentials first.",
+	}
 }
 
-func (m Manager) adoptionNotice(c change) Notice {
-	holders := MarksIn(c.current.Tags)
-	summary, fate := "will be adopted", "Its value stays as it is."+m.overdue(c)
+// updateNotices say what an update does to the value that its diff does not show.
+func (m Manager) updateNotices(ctx context.Context, c change) []Notice {
+	var notices []Notice
+	if c.prior.LastSeen == Deleted {
+		notices = append(notices, m.Notice("was deleted, and will be restored", "It is restored with its value and history, and then treated as if it had never been deleted."))
+	}
 	switch {
-	case c.write && c.current.Version == "":
-		fate = "It gets the configured one."
-	case c.replacesValue():
-		summary, fate = "will be adopted, and its value replaced", replacement(c)
-	case c.write:
-		fate = "Its value is the configured one."
+	case c.spec.FormUnknown || c.current.Version == "":
+		return notices
+	case c.prior.Phase == Imported:
+		return slices.Concat(notices, m.importNotices(ctx, c), m.moveNotices(c))
+	case c.event == formChanged && c.spec.Form != NoValue:
+		return append(notices, m.formNotices(ctx, c)...)
+	case c.event == rotation:
+		return append(notices, m.Notice("will be rotated", "Its value was written at %s, so it is older than rotate_after.", store.FormatTime(c.prior.Written)))
 	}
-	if len(holders) > 0 {
-		fate += " But if this apply destroys its last holder first, as it does a tainted one, the secret is deleted and created anew."
+	return append(notices, m.driftNotices(c)...)
+}
+
+// formNotices say whether a change of form keeps the value.
+func (m Manager) formNotices(ctx context.Context, c change) []Notice {
+	const summary = "keeps its value, in a new form"
+	switch known := c.prior.wrote(c.spec.Value); {
+	case known:
+		return nil
+	case c.spec.Form == Generated:
+		how := "run apply with -replace for this resource, or change the recipe"
+		if c.spec.keeps() {
+			how = "change the recipe, or set rotate_after"
+		}
+		return []Notice{m.Notice(summary, "Switching to generate writes nothing: the value stays as it is, and is not kept in state. "+
+			"To rotate it after this apply, %s.%s", how, m.overdue(c))}
+	case !c.write && c.spec.Form == WriteOnly:
+		return []Notice{m.Notice(summary, "%s, a change of form writes nothing, and value_wo is never written again. To be able to write it, add value_wo_version.", c.spec.keeping())}
+	case !c.write:
+		return []Notice{m.Notice(summary, "%s, a change of form writes nothing. To write the configured value, change it or its counter after this apply.", c.spec.keeping())}
+	case c.prior.Form == NoValue && c.spec.Form.inState(): // the diff shows the new value
+		return nil
 	}
-	return m.notice(summary, "It %s%s. %s", standing(c.current), heldBy(holders), fate)
+	if !c.current.Value.Present() {
+		c.current.Value = m.valueIfReadable(ctx)
+	}
+	if !c.replacesValue() {
+		return nil
+	}
+	return []Notice{m.Notice("changes form, and its value will be replaced", "%s", replacement(c))}
+}
+
+func (s Spec) keeping() string {
+	if s.OnDrift == KeepTheirs {
+		return `With on_drift = "keep"`
+	}
+	return "While the service rotates it"
 }
 
 // moveNotices point out what a plan's diff shows, and the first apply after a move does not do.
@@ -56,37 +98,53 @@ func (m Manager) moveNotices(c change) []Notice {
 	var notices []Notice
 	named := c.spec.AllTags()
 	if left := slices.DeleteFunc(slices.Sorted(maps.Keys(c.prior.Tags)), func(key string) bool { _, stays := named[key]; return stays }); len(left) > 0 {
-		notices = append(notices, m.notice("keeps tags that the configuration does not name", "They leave the state, and stay on the secret: %s.", listOf(left)))
+		notices = append(notices, m.Notice("keeps tags that the configuration does not name", "They leave the state, and stay on the secret: %s.", listOf(left)))
 	}
 	if c.prior.Form == Counted && c.spec.Form == Counted && !c.write && c.prior.Counter != c.spec.Counter {
-		notices = append(notices, m.notice("keeps its value, though value_wo_version changes", "A move writes nothing. To write the value, change value_wo_version again after this apply."))
+		notices = append(notices, m.Notice("keeps its value, though value_wo_version changes", "A move writes nothing. To write the value, change value_wo_version again after this apply."))
 	}
 	return notices
 }
 
 func (m Manager) importNotices(ctx context.Context, c change) []Notice {
-	if c.current.Version == "" {
-		return nil
-	}
-	// The plan's diff shows a new value, which may have been meant to be written.
-	shown := (c.spec.Form == Sensitive || c.spec.Form == Insecure) && !c.prior.Value.Equal(c.spec.Value)
+	// The plan's diff shows a new value, which the user may expect to be written.
+	shown := c.spec.Form.inState() && !c.prior.Value.Equal(c.spec.Value)
 	if !c.write && !shown {
 		if overdue := m.overdue(c); overdue != "" {
-			return []Notice{m.notice("is due for rotation", "Its value stays as it is for now.%s", overdue)}
+			return []Notice{m.Notice("is due for rotation", "Its value stays as it is for now.%s", overdue)}
 		}
 		return nil
 	}
-	if read, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithValue}); err == nil {
-		c.current.Value = read.Value
-	}
-	if c.spec.Value.Equal(c.current.Value) {
+	switch c.current.Value = m.valueIfReadable(ctx); {
+	case c.spec.Value.Equal(c.current.Value):
 		return nil
+	case !c.write:
+		return []Notice{m.Notice("was imported or moved, and keeps its value", "The store's value may differ from the configured one. %s, "+
+			`this apply does not write it. To have it written, set on_drift = "revert", or change the value again after this apply.`, c.spec.keeping())}
 	}
-	if !c.write {
-		return []Notice{m.notice("was imported or moved, and keeps its value", `The store's value may differ from the configured one, and with on_drift = "keep" `+
-			"this apply does not write it. To have it written, apply without on_drift, or change the value again after this apply.")}
+	return []Notice{m.Notice("was imported or moved, and its value will be replaced", "%s", replacement(c))}
+}
+
+// driftNotices report an outside write that the plan's own diff would not show.
+func (m Manager) driftNotices(c change) []Notice {
+	prior, spec := c.prior, c.spec
+	written := "Version " + prior.Version + " was written at " + store.FormatTime(prior.Written) + " by someone else."
+	if prior.Writer == Accepted {
+		written = "Its value did not come from this configuration."
 	}
-	return []Notice{m.notice("was imported or moved, and its value will be replaced", "%s", replacement(c))}
+	switch {
+	case prior.Writer == Self || spec.Form == NoValue:
+	case spec.keeps() && !prior.keeps() && !c.write:
+		return []Notice{m.Notice("keeps a value from outside", "%s %s it stays, and the configured value is not written.", written, spec.keeping())}
+	case prior.keeps() && !spec.keeps() && c.replacesValue():
+		return []Notice{m.Notice("has a value from outside, which will be replaced", `%s Without on_drift = "keep", the configured value is written over it.`, written)}
+	case prior.Writer != Outsider || spec.keeps():
+	case (spec.Form == Counted || spec.Form == Generated) && !c.write:
+		return []Notice{m.Notice("was changed outside", `%s It stays until value_wo_version or generate changes, or a rotation is due. To accept such writes silently, set on_drift = "keep".`, written)}
+	case prior.comparesWithStore(spec) && c.replacesValue():
+		return []Notice{m.Notice("was changed outside", `%s The configured value will be put back. To leave theirs, set on_drift = "keep".`, written)}
+	}
+	return nil
 }
 
 func replacement(c change) string {
@@ -98,74 +156,42 @@ func replacement(c change) string {
 }
 
 func (m Manager) overdue(c change) string {
-	if c.spec.RotateAfter == 0 || m.now().Sub(c.current.Created) < c.spec.RotateAfter {
+	if c.spec.RotateAfter == 0 || m.Time().Sub(c.current.Created) < c.spec.RotateAfter {
 		return ""
 	}
 	return " It is older than rotate_after, so the next plan will rotate it."
-}
-
-// driftNotices report an outside write that the plan's own diff would not show.
-func (m Manager) driftNotices(c change, plan Plan) []Notice {
-	prior, spec := c.prior, c.spec
-	if !prior.Foreign || prior.Imported {
-		return nil
-	}
-	written := "Version " + prior.Version + " was written at " + store.FormatTime(prior.Written) + " by someone else."
-	switch {
-	case spec.OnDrift == KeepTheirs && !plan.Write && spec.Form != NoValue && (prior.OnDrift != KeepTheirs || prior.Form != spec.Form):
-		return []Notice{m.notice("keeps a value from outside", `%s With on_drift = "keep" it stays, and the configured value is not written.`, written)}
-	case spec.OnDrift == KeepTheirs:
-	case (spec.Form == Counted || spec.Form == Generated) && !plan.Write:
-		return []Notice{m.notice("was changed outside", `%s It stays until value_wo_version or generate changes, or a rotation is due. To accept such writes silently, set on_drift = "keep".`, written)}
-	case prior.comparesWithStore(spec) && plan.Write && !spec.Value.Equal(c.current.Value):
-		return []Notice{m.notice("was changed outside", `%s The configured value will be put back. To leave theirs, set on_drift = "keep".`, written)}
-	}
-	return nil
 }
 
 // valueNotices warn of changes that are allowed, but seldom meant.
 func (m Manager) valueNotices(c change) []Notice {
 	var notices []Notice
 	if c.write && c.spec.Form == Generated && !c.spec.FormUnknown && c.spec.Recipe.bits() < weakBits {
-		notices = append(notices, m.notice("gets a weak value", "generate gives it %.0f bits of randomness. Its alphabet is the characters themselves, not the name of a set.", c.spec.Recipe.bits()))
+		notices = append(notices, m.Notice("gets a weak value", "generate gives it %.0f bits of randomness. Its alphabet is the characters themselves, not the name of a set.", c.spec.Recipe.bits()))
 	}
 	if c.replacesValue() {
-		notices = append(notices, m.damageNotices("is given a damaged key or certificate", c.spec.Value)...)
+		notices = append(notices, m.DamageNotices("is given a damaged key or certificate", c.spec.Value)...)
 	}
 	if encryption := c.rules.Encryption; encryption != nil && c.write && c.spec.Form != Insecure && c.spec.Form != NoValue {
 		if _, named := c.wanted[encryption.Attr]; !named && c.current.Attrs[encryption.Attr] != store.Unknown && !c.rules.Encrypted(c.current.Attrs) {
-			notices = append(notices, m.notice("is not encrypted", "The configuration does not name its %s, so that stays as found. To encrypt the value, set %[1]s = %q.", encryption.Attr, encryption.On))
+			notices = append(notices, m.Notice("is not encrypted", "The configuration does not name its %s, so that stays as found. To encrypt the value, set %[1]s = %q.", encryption.Attr, encryption.On))
 		}
 	}
 	for attr, text := range c.rules.Changes(c.current.Attrs, c.wanted) {
-		if end, err := store.ParseTime(text); attr == store.Expires && err == nil && end.Before(m.now()) {
-			notices = append(notices, m.notice("will have expired already", "Its expiry becomes %s. Note that expires_in counts from when the value was written, not from now.", text))
+		if end, err := store.ParseTime(text); attr == store.Expires && err == nil && end.Before(m.Time()) {
+			notices = append(notices, m.Notice("will have expired already", "Its expiry becomes %s. Note that expires_in counts from when the value was written, not from now.", text))
 		}
 		if c.rules.Fields[attr].Deletes && text != "" {
-			notices = append(notices, m.notice("will be deleted by the store", "%s is no reminder: at %s the store deletes the secret and its history, whoever holds it.",
+			notices = append(notices, m.Notice("will be deleted by the store", "%s is no reminder: at %s the store deletes the secret and its history, whoever holds it.",
 				attr, strings.Replace(text, store.Unknown, "that time", 1)))
 		}
 	}
 	return notices
 }
 
-func (m Manager) damageNotices(summary string, value store.Value) []Notice {
+// DamageNotices warns of a key or certificate whose text is damaged.
+func (m Manager) DamageNotices(summary string, value store.Value) []Notice {
 	if warning := pemtext.Warning(value.Reveal()); warning != "" {
-		return []Notice{m.notice(summary, "%s", warning)}
+		return []Notice{m.Notice(summary, "%s", warning)}
 	}
 	return nil
-}
-
-func standing(secret store.Secret) string {
-	if secret.Version == "" {
-		return "has no value yet"
-	}
-	return "is at version " + secret.Version
-}
-
-func heldBy(holders Holders) string {
-	if len(holders) == 0 {
-		return ""
-	}
-	return ", held by " + strings.Join(holders.IDs(), " and ")
 }

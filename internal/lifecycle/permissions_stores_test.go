@@ -92,7 +92,8 @@ func inVault(r *trial, c *cloud.Cloud, allowed []string) {
 	engine, folder, token := c.KV("secret"), strings.ToLower(rand.Text()), testenv.VaultToken
 	client, err := api.NewClient(&api.Config{Address: engine.Address()})
 	r.must(err)
-	server := vaultkv.NewServer(client, func(context.Context, string) (string, error) { return token, nil })
+	server, err := vaultkv.NewServer(client, func(context.Context, string) (string, error) { return token, nil })
+	r.must(err)
 	mount := store.Mount{Namespace: "/", Path: "secret"}
 	r.Address = store.Address{Kind: store.VaultKV, Scope: mount.Scope(), Name: folder + "/"}
 	r.Store, r.Rules, r.other = server.Open(mount), vaultkv.Rules, engine

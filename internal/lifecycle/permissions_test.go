@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
@@ -25,10 +27,12 @@ type trial struct {
 	ctx   context.Context
 	other cloud.Outsider
 	note  store.Attr // a free-text setting, if the store has one
-	set   lifecycle.Set
+	set   operations.Location
 	// restrict leaves only the permissions on trial.
 	restrict func()
 }
+
+func (h *holder) secret() operations.Secret { return operations.Secret{Manager: h.Manager} }
 
 func (r *trial) must(err error) {
 	r.t.Helper()
@@ -40,6 +44,7 @@ func (r *trial) must(err error) {
 // converge plans and applies, and plans again.
 func (r *trial) converge(h *holder) (err error) {
 	if h.state == nil {
+		h.Run = lifecycle.NewRun(nil)
 		_, err = h.PlanCreate(r.ctx, h.spec)
 	}
 	for _, step := range []func(context.Context) error{h.plan, h.apply, h.plan} {
@@ -66,7 +71,7 @@ func (r *trial) change(edit func(*lifecycle.Spec)) error {
 func (r *trial) leave(h *holder, how lifecycle.OnDestroy) error {
 	r.restrict()
 	h.state.OnDestroy = how
-	notices, err := h.Destroy(r.ctx, *h.state)
+	notices, err := h.Destroy(r.ctx, *h.state, nil)
 	if strings.Contains(fmt.Sprint(notices), "Allow this identity") {
 		return fmt.Errorf("%w: %v", store.ErrDenied, notices)
 	}
@@ -87,7 +92,7 @@ func newValue(spec *lifecycle.Spec) { spec.Value = store.NewValue("new") }
 var features = map[string]func(*trial) error{
 	"Read a secret": func(r *trial) error {
 		r.restrict()
-		_, _, err := r.Get(r.ctx, store.Query{Name: r.Address.Name, Parts: store.WithValue})
+		_, _, err := r.secret().Get(r.ctx, store.Query{Name: r.Address.Name, Parts: store.WithValue})
 		return err
 	},
 	"Read a set":                   func(r *trial) error { return r.readSet(nil) },
@@ -99,7 +104,7 @@ var features = map[string]func(*trial) error{
 	},
 	"List holders": func(r *trial) error {
 		r.restrict()
-		_, err := r.Holders(r.ctx)
+		_, err := r.secret().Holders(r.ctx)
 		return err
 	},
 	"Plan": func(r *trial) error {
@@ -108,6 +113,7 @@ var features = map[string]func(*trial) error{
 			r.spec.Attrs = store.Attrs{r.note: "new"}
 		}
 		newValue(&r.spec)
+		r.Run = lifecycle.NewRun(nil)
 		_, err := r.PlanCreate(r.ctx, lifecycle.Spec{IfExists: lifecycle.Adopt, Form: lifecycle.Sensitive, Value: r.spec.Value})
 		return errors.Join(err, r.plan(r.ctx))
 	},
@@ -128,6 +134,21 @@ var features = map[string]func(*trial) error{
 		r.must(r.destroy(r.ctx))
 		r.restrict()
 		return r.converge(r.holder)
+	},
+	"Restore a secret that someone deleted": func(r *trial) error {
+		r.other.Delete(r.Address.Name)
+		r.restrict()
+		return r.converge(r.holder)
+	},
+	"Replace by force": func(r *trial) error {
+		r.restrict()
+		var next lifecycle.Replacement
+		next.Add(r.Manager, r.spec, lifecycle.Leaves)
+		if _, err := r.Destroy(r.ctx, *r.state, &next); err != nil {
+			return err
+		}
+		_, err := r.Create(r.ctx, r.spec)
+		return err
 	},
 	"Adopt": func(r *trial) error {
 		h := r.newcomer("-theirs")
@@ -169,7 +190,7 @@ var features = map[string]func(*trial) error{
 		return r.change(func(spec *lifecycle.Spec) { spec.Tags = store.Tags{"new": "tag"} })
 	},
 	"Plan while disabled": func(r *trial) error {
-		r.spec.Attrs = store.Attrs{store.Enabled: "false"}
+		r.spec.Attrs = store.Attrs{keyvault.Enabled: "false"}
 		r.must(r.converge(r.holder))
 		r.restrict()
 		return r.plan(r.ctx)
@@ -186,9 +207,9 @@ var features = map[string]func(*trial) error{
 	"Prune a set": func(r *trial) error {
 		r.other.Put(r.Address.Name+"-stray", "theirs")
 		r.restrict()
-		unlisted, err := r.set.Unlisted(r.ctx, lifecycle.PruneOnDestroy, nil)
+		unlisted, err := r.set.Unlisted(r.ctx, lifecycle.SetState{}, lifecycle.SetSpec{Prune: lifecycle.PruneOnDestroy})
 		if err == nil {
-			_, err = r.set.Destroy(r.ctx, lifecycle.SetState{Unlisted: unlisted}, lifecycle.Auto)
+			_, err = r.set.Destroy(r.ctx, lifecycle.SetState{Unlisted: unlisted}, lifecycle.Auto, nil)
 		}
 		if err == nil && r.other.Look(r.Address.Name+"-stray") != nil {
 			return errors.New("nothing was pruned")
@@ -211,8 +232,8 @@ var features = map[string]func(*trial) error{
 	},
 	"`put`, `import`, `rollback`, and `cp` at its target": func(r *trial) error {
 		r.restrict()
-		put := lifecycle.Put{Value: store.NewValue("new")}
-		for _, m := range []lifecycle.Manager{r.Manager, r.newcomer("-new").Manager} {
+		put := operations.Put{Value: store.NewValue("new")}
+		for _, m := range []operations.Secret{r.secret(), r.newcomer("-new").secret()} {
 			effect, _, err := m.PlanPut(r.ctx, put)
 			if err == nil {
 				_, err = m.Put(r.ctx, put, effect)
@@ -221,7 +242,7 @@ var features = map[string]func(*trial) error{
 				return err
 			}
 		}
-		_, _, err := r.Rollback(r.ctx, r.state.Version)
+		_, _, err := r.secret().Rollback(r.ctx, r.state.Version, store.Metadata{})
 		return err
 	},
 	"`ls`": func(r *trial) error {
@@ -236,14 +257,14 @@ var features = map[string]func(*trial) error{
 	},
 	"`history`": func(r *trial) error {
 		r.restrict()
-		_, err := r.History(r.ctx, false)
+		_, err := r.secret().History(r.ctx, false)
 		return err
 	},
 	"`rm`": func(r *trial) error {
 		m := r.newcomer("-theirs")
 		r.other.Put(m.Address.Name, "theirs")
 		r.restrict()
-		_, err := m.Remove(r.ctx, lifecycle.Removal{})
+		_, err := m.secret().Remove(r.ctx, operations.Removal{})
 		return err
 	},
 	"Release a holder": func(r *trial) error {
@@ -259,7 +280,8 @@ func tryFeature(t *testing.T, c *cloud.Cloud, in guarded, feature string, allowe
 	defer cancel()
 	r := &trial{t: t, ctx: ctx, holder: &holder{}}
 	in(r, c, allowed)
-	r.set = lifecycle.Set{Manager: r.Manager, Timeout: time.Minute}
+	r.Run = lifecycle.NewRun(nil)
+	r.set = operations.Location{Set: lifecycle.Set{Manager: r.Manager, Timeout: time.Minute}}
 	r.Address.Name += "db"
 	r.spec = lifecycle.Spec{IfExists: lifecycle.Fail, OnDrift: lifecycle.Revert, OnDestroy: lifecycle.Auto, Form: lifecycle.Sensitive, Value: store.NewValue("old")}
 	r.must(r.converge(r.holder))

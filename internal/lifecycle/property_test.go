@@ -3,7 +3,6 @@ package lifecycle_test
 import (
 	"context"
 	"fmt"
-	"maps"
 	"testing"
 	"testing/cryptotest"
 	"time"
@@ -50,7 +49,9 @@ func simulate(t *rapid.T) *simulation {
 	s.fake = &fake{rules: ssm.Rules, now: time.Unix(1e9, 0), around: s.disturb, onWrite: s.checkWrite, onDelete: s.checkDelete}
 	var secrets store.Store = s.fake
 	if s.perVersion = rapid.Bool().Draw(t, "key vault"); s.perVersion {
-		s.rules, s.setting, secrets = keyvault.Rules, keyvault.ContentType, vault{s.fake}
+		rules := *keyvault.Rules
+		rules.DeleteLag = 0
+		s.rules, s.setting, secrets = &rules, keyvault.ContentType, vault{s.fake, keyvault.Marks{In: s.fake}}
 	}
 	for range 3 {
 		h := &simulated{}
@@ -148,13 +149,13 @@ func (s *simulation) apply(h *simulated) error {
 	saved, serial := *h.saved, s.serial
 	h.applying = &saved.spec
 	err := s.step(h, h.apply)
-	if updates := saved.prior != nil && !saved.prior.Incomplete; updates && !saved.plan.NewVersion && s.serial != serial && !s.raced {
+	if updates := saved.prior != nil && !saved.prior.Phase.Failed(); updates && !saved.plan.NewVersion && s.serial != serial && !s.raced {
 		s.Fatalf("wrote a version that the plan did not announce")
 	}
 	if err == nil && !saved.empty {
 		h.holds = s.life
 	}
-	if err == nil && (!saved.empty || saved.spec.Form != lifecycle.NoValue) || h.state != nil && h.state.Incomplete {
+	if err == nil && (!saved.empty || saved.spec.Form != lifecycle.NoValue) || h.state != nil && h.state.Phase.Failed() {
 		h.applied = &saved.spec
 	}
 	return err
@@ -175,7 +176,8 @@ func (s *simulation) run() {
 		},
 		"destroy": func(*rapid.T) {
 			if h := anyone(); h.state != nil {
-				h.holds = 0 // even if it fails, it has asked to let go
+				h.holds = 0                      // even if it fails, it has asked to let go
+				s.failed = s.failed || s.deleted // a deleted secret's marks cannot be removed
 				_ = s.step(h, h.destroy)
 			}
 		},
@@ -222,7 +224,7 @@ func (s *simulation) leave() {
 	marks := lifecycle.MarksIn(s.current().Tags)
 	owned := false
 	for _, h := range s.holders {
-		owned = owned || marks[h.state.Holder] == lifecycle.Owner
+		owned = owned || marks[h.state.Holder].Role == lifecycle.Owner
 		delete(marks, h.state.Holder)
 	}
 	for _, h := range rapid.Permutation(s.holders).Draw(s.T, "order") {
@@ -237,7 +239,7 @@ func (s *simulation) leave() {
 	case s.exists() == owned:
 		s.Fatalf("with an owner: %t, and still there: %t", owned, s.exists())
 	case s.exists():
-		if left, _ := s.holders[0].Holders(s.ctx); !maps.Equal(left, lifecycle.Holders{}) {
+		if _, left, _ := s.holders[0].ReadHolders(s.ctx, lifecycle.Record{}); len(left) > 0 {
 			s.Fatalf("marks are left: %v", left)
 		}
 	}

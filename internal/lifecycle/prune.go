@@ -2,7 +2,10 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
@@ -17,70 +20,85 @@ const (
 	PruneAlways    Prune = "always"
 )
 
-// Unlisted returns the keys under the location that are not among these, and that nobody holds.
-// Without pruning nothing is listed.
-func (s Set) Unlisted(ctx context.Context, prune Prune, keys []string) ([]string, error) {
-	if prune == PruneNever {
+// CheckDeletable refuses to delete by a prefix that could match the beginning of another name, as "app" does "application".
+func (s Set) CheckDeletable() error {
+	if location := store.Location(s.Address); !location.Root() && !strings.HasSuffix(location.Name, s.Rules.Separator) {
+		whole := location
+		whole.Name += s.Rules.Separator
+		return fmt.Errorf("%s does not end at a separator, so it also matches longer names\nTo delete by a prefix, give %s", location, whole)
+	}
+	return nil
+}
+
+// Unlisted returns the keys that a prune would delete: those under the location that are not the set's, and that
+// nobody holds. If prunes purge, a key that was listed before stays until it is purged.
+func (s Set) Unlisted(ctx context.Context, state SetState, spec SetSpec) ([]string, error) {
+	if spec.Prune == PruneNever || s.CheckDeletable() != nil {
 		return nil, nil
 	}
-	listed, err := s.list(ctx, 0)
+	listed, err := s.List(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
-	own := make(map[string]bool, len(keys))
-	for _, key := range keys {
-		own[s.canonical(key)] = true
-	}
-	others := slices.DeleteFunc(keysOf(listed), func(key string) bool { return own[s.canonical(key)] })
-	var unlisted []string
-	var t tally
-	s.each(ctx, &t, others, func(ctx context.Context, key string) (func(), []Notice, error) {
-		if _, unheld, err := s.member(key).unheld(ctx); !unheld {
-			return nil, nil, err
+	for _, key := range state.Unlisted {
+		if spec.OnDestroy == Purge {
+			listed[key] = store.Secret{}
 		}
-		return func() { unlisted = append(unlisted, key) }, nil, nil
+	}
+	own := make(map[string]bool, len(state.Members))
+	for key := range state.Members {
+		own[s.canonicalKey(key)] = true
+	}
+	others := slices.DeleteFunc(Keys(listed), func(key string) bool { return own[s.canonicalKey(key)] })
+	prunable, _, err := Each(ctx, s, others, func(ctx context.Context, _ string, m Manager) (bool, []Notice, error) {
+		_, prunable, err := m.prunable(ctx, spec.OnDestroy)
+		return prunable, nil, err
 	})
-	slices.Sort(unlisted)
-	return unlisted, firstErrors(t.errors)
+	return slices.DeleteFunc(slices.Sorted(slices.Values(others)), func(key string) bool { return !prunable[key] }), err
 }
 
-// unheld returns the secret if it exists and neither a holder nor the store itself has a claim on it.
-func (m Manager) unheld(ctx context.Context) (store.Secret, bool, error) {
-	current, holders, err := m.readHolders(ctx, Record{})
+// prunable returns the secret, and whether it is there to delete and belongs to neither a holder nor the store itself.
+func (m Manager) prunable(ctx context.Context, how OnDestroy) (store.Secret, bool, error) {
+	current, holders, err := m.ReadHolders(ctx, Record{})
+	if errors.Is(err, store.ErrNotFound) && how == Purge {
+		current, err = m.AwaitDeleted(ctx, m.Run.started)
+		holders = MarksIn(current.Tags)
+	}
 	if Missing(err) {
 		return current, false, nil
 	}
 	return current, err == nil && len(holders) == 0 && !current.Managed, err
 }
 
-// prune deletes the keys that a plan showed, unless they have been taken since, and returns those that
-// it did not get to.
-func (s Set) prune(ctx context.Context, t *tally, keys []string, how OnDestroy) []string {
-	done := map[string]bool{}
-	s.each(ctx, t, keys, func(ctx context.Context, key string) (func(), []Notice, error) {
-		notices, err := s.member(key).deleteUnheld(ctx, how)
-		return func() { done[key] = err == nil }, notices, err
-	})
-	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return done[key] })
-}
-
-func (m Manager) deleteUnheld(ctx context.Context, how OnDestroy) ([]Notice, error) {
-	unlock, err := m.Lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	current, unheld, err := m.unheld(ctx)
-	if !unheld {
-		return nil, err
-	}
-	return m.delete(ctx, current, how)
-}
-
-// PruneNotice names what a plan will prune.
-func (s Set) PruneNotice(keys []string) []Notice {
+// PlanPrune names the keys that an apply will prune. It refuses if another resource is about to take one over.
+func (s Set) PlanPrune(keys []string, place Place, how OnDestroy) ([]Notice, error) {
 	if len(keys) == 0 {
-		return nil
+		return nil, nil
 	}
-	return []Notice{s.notice("will be pruned", "These secrets are not in the configuration, and will be deleted: %s.", listOf(keys))}
+	refusals := map[string]error{}
+	for _, key := range keys {
+		_, refusals[key] = s.Run.ledger.depart(departure{party: s.Member(key).party(&place, nil), Cause: destroyed, Deletes: true, Irreplaceable: true})
+	}
+	return []Notice{s.Notice("will be pruned", "These secrets are not in the configuration, and will be deleted: %s. %s", strings.Join(keys, ", "), s.fate(how))}, KeyErrors(refusals)
+}
+
+// prune deletes the keys that a plan showed, unless they have a holder by now. It returns those that it did not get to.
+func (s Set) prune(ctx context.Context, keys []string, how OnDestroy) (left []string, _ []Notice, _ error) {
+	if s.CheckDeletable() != nil { // only state from the first release can list such keys
+		return nil, nil, nil
+	}
+	done, notices, err := Each(ctx, s, keys, func(ctx context.Context, _ string, m Manager) (bool, []Notice, error) {
+		unlock, err := m.Lock(ctx)
+		if err != nil {
+			return false, nil, err
+		}
+		defer unlock()
+		var notices []Notice
+		current, prunable, err := m.prunable(ctx, how)
+		if prunable {
+			notices, err = m.Delete(ctx, current, how, nil)
+		}
+		return err == nil, notices, err
+	})
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return done[key] }), notices, err
 }

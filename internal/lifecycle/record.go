@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"strings"
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -16,46 +14,93 @@ type State struct {
 	Record
 }
 
-// Record is what a holder remembers besides its configuration. It is stored, so its JSON is a
-// format, and it must never hold a value or anything derived from one.
+// Record is what a holder remembers besides its configuration. Its JSON is a stored format. It must never
+// contain a value, or anything derived from one.
 type Record struct {
 	Address store.Address `json:"address,omitzero"`
 	Place   Place         `json:"place,omitzero"`
+	Holder  string        `json:"holder,omitempty"`
+	Role    Role          `json:"role"`
 
-	Holder string `json:"holder,omitempty"`
-	Role   Role   `json:"role"`
-	// Marked says that this holder has put its mark on the secret.
-	Marked bool `json:"marked,omitzero"`
-	// Unmarked says that the last refresh did not find the mark.
-	Unmarked bool `json:"unmarked,omitzero"`
-	// Imported lasts from an import or a move until the first apply, which takes the value that is there as its baseline.
-	Imported bool `json:"imported,omitzero"`
-	// Incomplete says that the create failed halfway.
-	Incomplete bool `json:"incomplete,omitzero"`
-	// Unconfirmed adds that it could not see whether it had marked the secret, which may be someone else's.
-	Unconfirmed bool `json:"unconfirmed,omitzero"`
-	// Rebuilt lasts from the loss of the record until the next refresh or apply.
-	Rebuilt bool `json:"rebuilt,omitzero"`
+	Phase    Phase    `json:"phase,omitempty"`
+	Mark     Mark     `json:"mark,omitempty"`
+	Writer   Writer   `json:"writer,omitempty"`
+	LastSeen LastSeen `json:"last_seen,omitempty"`
 
 	// Stamp is the version last seen.
 	store.Stamp
-	// Unverified says that the settings in state may not be those of that version.
-	Unverified bool `json:"unverified,omitzero"`
 	// Written is when the value was written. A version that only changes metadata leaves it.
 	Written time.Time `json:"written"`
-	// Foreign says that someone else wrote the current value.
-	Foreign bool `json:"foreign,omitzero"`
-	// WriteOnly says that the value was last given in that form, which leaves no trace in state.
-	WriteOnly bool `json:"write_only,omitzero"`
-	// Refreshed is when a generated value's age was last taken. Plans use it, not the clock, so that
+	// Refreshed is when a generated value's age was last taken. Plans use it in place of the clock, so that
 	// the plan made during the apply agrees with the one that was approved.
 	Refreshed time.Time `json:"refreshed,omitzero"`
 	// Yielded lists the default tags that this guest found already set, and does not manage.
 	Yielded []string `json:"yielded,omitempty"`
 }
 
-// NewHolder returns a random id for a holder.
-func NewHolder() string { return strings.ToLower(rand.Text()[:16]) }
+// Phase says how far a holder has got with taking on its secret.
+type Phase string
+
+// The phases.
+const (
+	Managed     Phase = ""            // an apply has succeeded
+	Imported    Phase = "imported"    // imported or moved from another provider, and not applied yet
+	Incomplete  Phase = "incomplete"  // the create failed after it had written or marked the secret
+	Unconfirmed Phase = "unconfirmed" // the create failed, and it is not known whether the secret is this holder's
+)
+
+// Failed reports whether the create failed.
+func (p Phase) Failed() bool { return p == Incomplete || p == Unconfirmed }
+
+// Mark says whether the holder's mark is on the secret.
+type Mark string
+
+// The states of a mark.
+const (
+	NoMark   Mark = ""        // it has not been put there yet, or marks are turned off
+	Marked   Mark = "present" // it is there
+	MarkLost Mark = "lost"    // it was put there, and the last refresh did not find it
+)
+
+// Writer says who wrote the secret's current value.
+type Writer string
+
+// The writers.
+const (
+	Self     Writer = ""         // this holder wrote it, or found it equal to the configured one
+	Accepted Writer = "accepted" // it was there when this holder adopted the secret or changed form, and was left
+	Outsider Writer = "outsider" // someone else has written since
+)
+
+// LastSeen says how well the state is known to match the store.
+type LastSeen string
+
+// The ways in which a secret was last seen.
+const (
+	InSync     LastSeen = ""           // the settings in state are those of the recorded version
+	Unverified LastSeen = "unverified" // they may not be
+	Rebuilt    LastSeen = "rebuilt"    // the record was lost, and is a guess until the next refresh or apply
+	Deleted    LastSeen = "deleted"    // the secret was deleted, and can be restored
+)
+
+// Saved is all of a State that its resource's attributes do not show. Its JSON is a stored format.
+type Saved struct {
+	Record
+
+	Form    Form `json:"form,omitempty"`
+	Rotated bool `json:"rotated,omitzero"`
+}
+
+// Saved returns what has to be stored beside the attributes.
+func (s State) Saved() Saved { return Saved{s.Record, s.Form, s.Rotated} }
+
+// State joins this with the spec that a single secret's attributes give. Those cannot show a write-only value.
+func (s Saved) State(shown Spec) State {
+	if shown.Rotated = s.Rotated; shown.Form == NoValue && s.Form == WriteOnly {
+		shown.Form = WriteOnly
+	}
+	return State{shown, s.Record}
+}
 
 func (m Manager) newRecord(place Place) Record {
 	return Record{Address: m.Address, Place: place, Holder: cmp.Or(m.Holder, NewHolder()), Role: Owner}
@@ -64,54 +109,94 @@ func (m Manager) newRecord(place Place) Record {
 // Moved returns the record of a secret that another provider has managed until now. It is an import
 // that may know the version, though not yet its age.
 func Moved(address store.Address, place Place, holder, version string) Record {
-	return Record{Address: address, Place: place, Holder: holder, Role: Owner, Imported: true, Unmarked: true, Unverified: true, Stamp: store.Stamp{Version: version}}
+	return Record{Address: address, Place: place, Holder: holder, Role: Owner, Phase: Imported, LastSeen: Unverified, Stamp: store.Stamp{Version: version}}
 }
 
-// Rebuilt completes a state whose record was lost with an update, which may have taken effect. It needs the
-// address, place, holder, role and version. Each guess is the one that keeps the value in the store.
-func Rebuilt(state State) State {
-	state.Rebuilt, state.Unverified = true, true
-	state.Foreign = state.OnDrift == KeepTheirs || state.followsStore() // a refresh may have copied theirs into state
-	state.WriteOnly = state.Form == WriteOnly || state.Form == NoValue && !state.Imported
+// Rebuild completes a state whose record core has dropped. It needs the address, place, holder, role, phase, mark and
+// version. Each guess is the one that keeps the value in the store.
+func Rebuild(state State) State {
+	state.LastSeen = Rebuilt
+	// A refresh may have copied someone else's value into state, and a write-only value looks like none.
+	if state.keeps() || state.followsStore() || state.Form == NoValue {
+		state.Writer = Accepted
+	}
+	if state.Form == NoValue && state.Phase != Imported {
+		state.Form = WriteOnly
+	}
 	return state
 }
 
-// settle completes a moved record with the place in which it is first used: another provider's state may
-// not say which server, or spell the address in full.
-func (m Manager) settle(ctx context.Context, record *Record) (err error) {
-	if record.Imported {
+// completeImport records the place in which a moved secret is first used. Another provider's state may
+// not say which server it was on, or spell its address in full.
+func (m Manager) completeImport(ctx context.Context, record *Record) (err error) {
+	if record.Phase == Imported {
 		record.Address = m.Address
 		record.Place, err = m.Place(ctx)
 	}
 	return err
 }
 
-// at reports whether that is the version last seen. A rebuilt record may not know its age.
+// at reports whether that is the version last seen. A record that was not refreshed may not know its age.
 func (r *Record) at(version store.Stamp) bool {
-	return r.Is(version) || r.Rebuilt && r.Created.IsZero() && r.Version == version.Version
+	return r.Is(version) || r.Created.IsZero() && r.Version == version.Version
 }
-
-// follow moves to a version that holds the same value as the last.
-func (r *Record) follow(secret store.Secret) { r.Stamp = secret.Stamp }
 
 // baseline takes the secret's value as it stands, whoever wrote it.
-func (r *Record) baseline(secret store.Secret) {
-	r.follow(secret)
-	r.Written = secret.Created
-}
+func (r *Record) baseline(secret store.Secret) { r.Stamp, r.Written = secret.Stamp, secret.Created }
 
-// observe notes a version that this holder did not write. own is the value that it stands for,
-// where that is known: a version with the same value is only someone's edit of the metadata.
+// observe notes the version that the store has now. own is this holder's value, if known: a new version
+// with the same value is only someone's edit of the metadata.
 func (r *Record) observe(secret store.Secret, own store.Value) {
-	if (r.Imported || r.Rebuilt || r.Unconfirmed) && r.Created.IsZero() {
+	if r.Created.IsZero() && (r.Phase != Managed || r.LastSeen == Rebuilt) {
 		r.Version, r.Created, r.Written = cmp.Or(r.Version, secret.Version), secret.Created, secret.Created
 	}
 	switch {
 	case r.Is(secret.Stamp):
-	case !r.Foreign && own.Equal(secret.Value):
-		r.follow(secret)
+	case r.Writer == Self && own.Equal(secret.Value):
+		r.Stamp = secret.Stamp
 	default:
 		r.baseline(secret)
-		r.Foreign = true
+		r.Writer = Outsider
 	}
+}
+
+// wrote reports whether the store has this value from this holder. State alone does not show that: a
+// refresh copies in other people's values, and ignore_changes then makes them look configured.
+func (s State) wrote(value store.Value) bool { return s.Writer == Self && s.Value.Equal(value) }
+
+// withSpec returns the state after an apply of spec that writes no value.
+func (s State) withSpec(spec Spec) State {
+	if (s.Phase != Managed || s.Form != spec.Form) && !s.wrote(spec.Value) {
+		s.Writer = Accepted
+	}
+	s.Spec = spec.withRotation(s.Rotated, false)
+	return s
+}
+
+// comparesWithStore reports whether only the store can tell if spec's value changed.
+func (s State) comparesWithStore(spec Spec) bool {
+	return s.Form == WriteOnly && spec.Form == WriteOnly && !spec.keeps() && !spec.FormUnknown
+}
+
+// knownValue returns the value that the secret is known to have while the store withholds it.
+func (s State) knownValue(spec Spec) store.Value {
+	switch {
+	case s.Writer != Self:
+		return store.Value{}
+	case s.comparesWithStore(spec):
+		return spec.Value
+	}
+	return s.Value
+}
+
+// AfterFailure returns the state to keep when an update to spec has failed. Its write may have landed, so
+// if that value is to stay out of state or plans, the next refresh must not copy in the store's.
+func (s State) AfterFailure(rules *store.Rules, spec Spec) State {
+	hides := spec.Form != NoValue && spec.Form != Insecure && spec.Form != s.Form
+	// Only the old form tells the next attempt to encrypt, and a refresh shows no encrypted value as insecure.
+	encrypts := s.Form == Insecure && impliedAttrs(rules, s.Spec, spec, store.Attrs{}) != nil
+	if s.followsStore() && hides && !encrypts {
+		s.Form, s.Value = NoValue, store.Value{}
+	}
+	return s
 }

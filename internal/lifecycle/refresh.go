@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,68 +23,119 @@ func (m Manager) Import(ctx context.Context) (Result, error) {
 	record := m.newRecord(place)
 	secret, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name})
 	record.baseline(secret)
-	record.Imported = true
+	record.Phase = Imported
 	return Result{State: State{Record: record}, Secret: secret}, err
 }
 
-// Refresh returns prior with what the store has in place of what it names.
+// Refresh returns prior with what the store has in place of what it names. A secret that is deleted but
+// recoverable stays in state, so that the next apply restores it. For one that is gone, it returns store.ErrNotFound.
 func (m Manager) Refresh(ctx context.Context, prior State) (_ Result, err error) {
 	defer store.Withhold(&err, prior.Value)
 	if err := m.CheckPlace(ctx, prior.Place); err != nil {
 		return Result{}, err
 	}
+	state := prior
+	seen, err := m.look(ctx, prior)
+	if errors.Is(err, store.ErrNotFound) {
+		state.LastSeen = Deleted
+		seen.Secret, err = m.lookDeleted(ctx, prior)
+	} else {
+		state.LastSeen = InSync
+	}
+	if errors.Is(err, store.ErrNoStore) {
+		m.Run.remember(m, prior, nil)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	holding, marked := MarksIn(seen.Tags)[prior.Holder]
+	if prior.Phase == Unconfirmed && !marked {
+		return Result{}, fmt.Errorf("%s is not this holder's: %w", m.Address, store.ErrNotFound)
+	}
+	if err := m.completeImport(ctx, &state.Record); err != nil {
+		return Result{}, err
+	}
+
+	record := prior.Record
+	record.observe(seen.Secret, prior.Value)
+	state.Stamp, state.Written, state.Writer = record.Stamp, record.Written, record.Writer
+	if prior.Phase == Unconfirmed {
+		state.Phase = Incomplete
+	}
+	if marked {
+		state.Role = holding.Role
+	}
+	switch {
+	case marked && holding.status == active:
+		state.Mark = Marked
+	case !marked && (m.NoMarks || prior.Mark == NoMark):
+		state.Mark = NoMark
+	default:
+		state.Mark = MarkLost
+	}
+	if prior.Form == Generated {
+		state.Refreshed = m.Time()
+	}
+	// The last rotated value is still kept after rotation is turned off.
+	state.Rotated = seen.Rotated || prior.Rotated && state.Writer != Self
+	state.Form, state.Value = m.shownValue(prior, state, seen.Secret)
+	state.Attrs = m.shownAttrs(prior.Attrs, seen.Attrs)
+	state.ExpiresIn = shownExpiresIn(state, seen.Secret)
+	state.Tags = shownTags(prior.Tags, seen.Tags, false)
+	state.DefaultTags = shownTags(prior.DefaultTags, seen.Tags, state.yields(seen.Tags))
+	m.Run.remember(m, state, &seen)
+	return Result{State: state, Secret: seen.Secret}, nil
+}
+
+// look reads the live secret for a refresh.
+func (m Manager) look(ctx context.Context, prior State) (sighting, error) {
 	value := noValue
 	switch {
 	case prior.followsStore():
 		value = valueRequired
-	case prior.Form == WriteOnly && prior.OnDrift != KeepTheirs:
+	case prior.Form == WriteOnly && !prior.keeps():
 		value = valueIfAllowed // for the plan that follows
 	}
-	secret, err := m.confirm(ctx, prior, value)
-	if err != nil {
-		return Result{}, err
+	seen, err := m.recheck(ctx, prior, value)
+	if err == nil && seen.partial && prior.followsStore() && !prior.Value.Equal(seen.Value) {
+		// shownValue needs all the marks.
+		seen.Secret, err = m.read(ctx, prior.Record, value, prior.Spec)
+		seen.partial = false
 	}
-	role, marked := MarksIn(secret.Tags)[prior.Holder]
-	if prior.Unconfirmed && !marked {
-		return Result{}, fmt.Errorf("%s is not this holder's: %w", m.Address, store.ErrNotFound)
-	}
-
-	state := prior
-	if err := m.settle(ctx, &state.Record); err != nil {
-		return Result{}, err
-	}
-	state.observe(secret, prior.Value)
-	state.Unmarked, state.Unverified, state.Unconfirmed, state.Rebuilt = !marked, false, false, false
-	if marked {
-		state.Role = role
-	} else if m.NoMarks {
-		state.Marked = false
-	}
-	if prior.Form == Generated {
-		state.Refreshed = m.now()
-	}
-	if prior.followsStore() {
-		state.Value = m.shownValue(state, secret)
-	}
-	if prior.Rebuilt && prior.followsStore() && !state.Value.Equal(prior.Value) {
-		state.Form, state.Value = NoValue, store.Value{} // the lost update may have written one that is to stay out of state
-	}
-	state.Attrs = m.shownAttrs(prior.Attrs, secret.Attrs)
-	state.ExpiresIn = shownExpiresIn(state, secret)
-	state.Tags = shownTags(prior.Tags, secret.Tags, false)
-	state.DefaultTags = shownTags(prior.DefaultTags, secret.Tags, state.yields(secret.Tags))
-	return Result{State: state, Secret: secret}, nil
+	return seen, err
 }
 
-// shownValue is absent, and so differs from any configured value, where the store's cannot be shown.
-func (m Manager) shownValue(state State, secret store.Secret) store.Value {
-	switch {
-	case state.Form == Insecure && m.Rules.Encrypted(secret.Attrs), !secret.Value.Text():
-		return store.Value{}
-	case !secret.Value.Present() && !state.Foreign:
-		return state.Value
+// lookDeleted reads a secret that is not live.
+func (m Manager) lookDeleted(ctx context.Context, prior State) (store.Secret, error) {
+	deleted, err := m.AwaitDeleted(ctx, m.Run.started)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return deleted, fmt.Errorf("%s is not there, and it cannot be told whether it is deleted but recoverable: %w", m.Address, err)
 	}
-	return secret.Value
+	if deleted.Version == prior.Version && prior.LastSeen != Rebuilt && !prior.Created.IsZero() {
+		deleted.Stamp = prior.Stamp // a store may date a deleted secret by its deletion
+	}
+	return deleted, err
+}
+
+// shownValue returns the form and value for the refreshed state. An absent value differs from any configured one.
+func (m Manager) shownValue(prior, state State, secret store.Secret) (Form, store.Value) {
+	shared := len(MarksIn(secret.Tags).without(prior.Holder)) > 0
+	switch drifted := !prior.Value.Equal(secret.Value); {
+	case !prior.followsStore():
+		return prior.Form, prior.Value
+	case !state.followsStore() && prior.Writer == Self: // the service has begun to rotate it
+		return prior.Form, prior.Value
+	case !state.followsStore(), prior.LastSeen == Rebuilt && drifted:
+		// State has a value that was not configured, or a lost update may have written one that is to stay out of state.
+		return NoValue, store.Value{}
+	case prior.Form == Insecure && m.Rules.Encrypted(secret.Attrs), !secret.Value.Text():
+		return prior.Form, store.Value{}
+	case prior.Form == Sensitive && shared && drifted && secret.Value.Present(): // the other holder may keep its value out of state
+		return prior.Form, store.Value{}
+	case !secret.Value.Present() && state.Writer == Self:
+		return prior.Form, prior.Value
+	}
+	return prior.Form, secret.Value
 }
 
 // shownAttrs keeps the configuration's spelling of each setting that still holds.

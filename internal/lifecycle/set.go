@@ -5,23 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-)
-
-const (
-	// workers is how many keys are in hand at once: enough to fill a store's largest batch twice.
-	workers = 100
-	// shown is how many keys, or errors, a message lists.
-	shown = 20
 )
 
 // Set takes the secrets under one location through their lives, each as a Manager would.
@@ -49,13 +36,14 @@ type SetState struct {
 	Unlisted []string
 }
 
-func (s Set) member(key string) Manager {
+// Member returns the manager of a key.
+func (s Set) Member(key string) Manager {
 	m := s.Manager
-	m.Address = store.Location(s.Address).Address(key)
+	m.Address, m.inSet = store.Location(s.Address).Address(key), true
 	return m
 }
 
-func (s Set) canonical(key string) string { return s.Rules.Canonical(s.Address.Name + key) }
+func (s Set) canonicalKey(key string) string { return s.Rules.Canonical(s.Address.Name + key) }
 
 // CheckKeys refuses keys that the store would refuse, or take for one another.
 func (s Set) CheckKeys(keys []string) error {
@@ -64,118 +52,46 @@ func (s Set) CheckKeys(keys []string) error {
 	for _, key := range slices.Sorted(slices.Values(keys)) {
 		if err := s.Rules.CheckName(s.Address.Name + key); err != nil || key == "" {
 			problems = append(problems, fmt.Errorf("the key %q: %w", key, cmp.Or(err, errors.New("it is empty"))))
-		} else if other, collides := seen[s.canonical(key)]; collides {
+		} else if other, collides := seen[s.canonicalKey(key)]; collides {
 			problems = append(problems, fmt.Errorf("the keys %q and %q are one secret in this store: keep one", other, key))
 		}
-		seen[s.canonical(key)] = key
+		seen[s.canonicalKey(key)] = key
 	}
 	return firstErrors(problems)
 }
 
-// tally gathers what the keys report.
-type tally struct {
-	sync.Mutex
-
-	notices map[string][]keyNotice // by what they say
-	errors  []error
-}
-
-type keyNotice struct {
-	key string
-	Notice
-}
-
-// each runs do for the keys, and starts no more of them after a failure. do holds the tally's lock only
-// through the function that it returns, in which it may touch what the keys share.
-func (s Set) each(ctx context.Context, t *tally, keys []string, do func(context.Context, string) (keep func(), _ []Notice, _ error)) {
-	var group errgroup.Group
-	var failed atomic.Bool
-	done := 0
-	group.SetLimit(workers)
-	for _, key := range slices.Sorted(slices.Values(keys)) {
-		group.Go(func() error {
-			if failed.Load() {
-				return nil
-			}
-			ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-			defer cancel()
-			keep, notices, err := do(ctx, key)
-			t.Lock()
-			defer t.Unlock()
-			if keep != nil {
-				keep()
-			}
-			if done++; s.Progress != nil {
-				s.Progress(done, len(keys))
-			}
-			for _, notice := range notices {
-				if t.notices == nil {
-					t.notices = map[string][]keyNotice{}
-				}
-				t.notices[notice.what] = append(t.notices[notice.what], keyNotice{key, notice})
-			}
-			if err != nil {
-				failed.Store(true)
-				t.errors = append(t.errors, fmt.Errorf("%s: %w", key, err))
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // errors are in the tally
-}
-
-// report gives one notice for all the keys of which the same is said.
-func (s Set) report(t *tally) ([]Notice, error) {
-	var notices []Notice
-	for _, what := range slices.Sorted(maps.Keys(t.notices)) {
-		same := t.notices[what]
-		slices.SortFunc(same, func(a, b keyNotice) int { return strings.Compare(a.key, b.key) })
-		notice := same[0].Notice
-		var others []string
-		for _, other := range same[1:] {
-			others = append(others, other.key)
+// List returns the secrets under the location, by key.
+func (s Set) List(ctx context.Context, parts store.Parts) (map[string]store.Secret, error) {
+	ctx, cancel := store.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	secrets, err := s.Store.List(ctx, s.Address.Name, parts)
+	listed := make(map[string]store.Secret, len(secrets))
+	for _, secret := range secrets {
+		if key := store.Location(s.Address).Key(secret.Name); key != "" {
+			listed[key] = secret
 		}
-		if len(others) > 0 {
-			notice.Summary += fmt.Sprintf(" (and %d more)", len(others))
-			notice.Detail += "\nThe others: " + listOf(others)
-		}
-		notices = append(notices, notice)
 	}
-	slices.SortFunc(t.errors, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
-	return notices, firstErrors(t.errors)
+	return listed, err
 }
 
-func listOf(keys []string) string {
-	if len(keys) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(keys[:shown], ", "), len(keys)-shown)
-	}
-	return strings.Join(keys, ", ")
-}
-
-func firstErrors(errs []error) error {
-	if len(errs) > shown {
-		errs = append(errs[:shown], fmt.Errorf("and %d more", len(errs)-shown))
-	}
-	return errors.Join(errs...)
-}
-
-func keysOf[V any](members map[string]V) []string { return slices.Collect(maps.Keys(members)) }
-
-// Refresh returns the set as the store has it, without the keys that are gone, and each of its secrets.
-func (s Set) Refresh(ctx context.Context, prior SetState, prune Prune) (SetState, map[string]store.Secret, error) {
-	state, found := SetState{Members: map[string]State{}}, map[string]store.Secret{}
-	var t tally
-	s.each(ctx, &t, keysOf(prior.Members), func(ctx context.Context, key string) (func(), []Notice, error) {
-		result, err := s.member(key).Refresh(ctx, prior.Members[key])
+// Refresh returns the set as the store has it, without the keys that are gone.
+func (s Set) Refresh(ctx context.Context, prior SetState, spec SetSpec) (SetState, error) {
+	members, _, err := Each(ctx, s, Keys(prior.Members), func(ctx context.Context, key string, m Manager) (*State, []Notice, error) {
+		result, err := m.Refresh(ctx, prior.Members[key])
 		if errors.Is(err, store.ErrNotFound) {
 			return nil, nil, nil
 		}
-		return func() { state.Members[key], found[key] = result.State, result.Secret }, nil, err
+		return &result.State, nil, err
 	})
-	if len(t.errors) > 0 {
-		return state, nil, t.errors[0] // the rest nearly always say the same
+	if all, joined := err.(interface{ Unwrap() []error }); joined { //nolint:errorlint // Each joins them
+		return SetState{}, all.Unwrap()[0] // the rest nearly always say the same
 	}
-	var err error
-	state.Unlisted, err = s.Unlisted(ctx, prune, keysOf(prior.Members))
-	return state, found, err
+	state := SetState{Members: make(map[string]State, len(members))}
+	for key, member := range members {
+		if member != nil {
+			state.Members[key] = *member
+		}
+	}
+	state.Unlisted, err = s.Unlisted(ctx, prior, spec)
+	return state, err
 }

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -18,164 +17,203 @@ type SetPlan map[string]Plan
 func (s Set) Aligned(state SetState, spec SetSpec) SetState {
 	spelling := make(map[string]string, len(spec.Members))
 	for key := range spec.Members {
-		spelling[s.canonical(key)] = key
+		spelling[s.canonicalKey(key)] = key
 	}
 	aligned := SetState{Members: make(map[string]State, len(state.Members))}
 	for key, member := range state.Members {
 		member.OnDestroy = spec.OnDestroy
-		aligned.Members[cmp.Or(spelling[s.canonical(key)], key)] = member
+		aligned.Members[cmp.Or(spelling[s.canonicalKey(key)], key)] = member
 	}
 	// A key that the configuration lists now is no longer one to prune.
-	aligned.Unlisted = slices.DeleteFunc(slices.Clone(state.Unlisted), func(key string) bool { return spelling[s.canonical(key)] != "" })
+	aligned.Unlisted = slices.DeleteFunc(slices.Clone(state.Unlisted), func(key string) bool { return spelling[s.canonicalKey(key)] != "" })
 	return aligned
 }
 
-// edited reports whether state alone shows that the secret's tags or settings are to change.
-func (m Manager) edited(prior State, spec Spec) bool {
-	return !prior.SameMetadata(spec) || prior.Incomplete || prior.Unmarked != m.NoMarks
+// editsMetadata reports whether state alone shows that the secret's tags or settings are to change.
+func (m Manager) editsMetadata(prior State, spec Spec) bool {
+	return !prior.SameMetadata(spec) || prior.Phase.Failed() || (prior.Mark == Marked) == m.NoMarks
 }
 
-// Plan decides for each key. found is what Refresh returned, or nil where none came before: in the plan
-// that core makes during the apply, which must not announce a version that the first did not.
-func (s Set) Plan(ctx context.Context, prior SetState, spec SetSpec, found map[string]store.Secret) (SetPlan, []Notice, error) {
-	plans := SetPlan{}
-	emptied, err := s.emptied(ctx, prior, found)
+// Plan plans each key as a single secret, and the removal of the keys that spec no longer has.
+func (s Set) Plan(ctx context.Context, prior SetState, spec SetSpec) (SetPlan, []Notice, error) {
+	allGone, err := s.allGone(ctx, prior)
 	if err != nil {
 		return nil, nil, err
 	}
-	var t tally
-	s.each(ctx, &t, keysOf(spec.Members), func(ctx context.Context, key string) (func(), []Notice, error) {
-		m, wanted := s.member(key), spec.Members[key]
-		state, managed := prior.Members[key]
-		plan, changes := Plan{Write: true, NewVersion: true, Recreate: managed}, true
-		var notices []Notice
-		var err error
-		switch secret, refreshed := found[key]; {
-		case !managed:
-			notices, err = m.PlanCreate(ctx, wanted)
-		case emptied:
-			plan, notices, err = m.PlanUpdate(ctx, state, wanted, nil)
-		case refreshed:
-			plan, notices, err = m.PlanUpdate(ctx, state, wanted, &secret)
-		default:
-			plan, notices, err = m.planUnrefreshed(ctx, state, wanted)
+	planned, notices, err := Each(ctx, s, Keys(spec.Members), func(ctx context.Context, key string, m Manager) (*Plan, []Notice, error) {
+		if member, managed := prior.Members[key]; managed {
+			return m.planMember(ctx, member, spec.Members[key], allGone)
 		}
-		if managed {
-			plan.Write = plan.Write && plan.NewVersion
-			changes = plan.NewVersion || m.edited(state, wanted)
-		}
-		return func() {
-			if changes {
-				plans[key] = Plan{Write: plan.Write, NewVersion: plan.NewVersion, Recreate: plan.Recreate}
-			}
-		}, notices, err
+		notices, err := m.PlanCreate(ctx, spec.Members[key])
+		return &Plan{Write: true, NewVersion: true}, notices, err
 	})
-	if len(t.errors) == 0 {
-		s.planRemoval(ctx, &t, prior, removedKeys(prior, spec))
-	}
-	notices, err := s.report(&t)
-	return plans, notices, err
-}
-
-// planUnrefreshed plans against the version in state, which cannot change, and not the current one.
-func (m Manager) planUnrefreshed(ctx context.Context, prior State, spec Spec) (_ Plan, _ []Notice, err error) {
-	defer store.Withhold(&err, prior.Value, spec.Value)
-	compares := prior.comparesWithStore(spec)
-	if !compares && !prior.writes(spec) && !m.edited(prior, spec) && prior.Form == spec.Form {
-		return Plan{}, nil, nil
-	}
-	value := noValue
-	if compares {
-		value = valueRequired
-	}
-	secret, err := m.confirm(store.AwaitAccess(ctx), prior, value)
-	if errors.Is(err, store.ErrNotFound) {
-		write := prior.writes(spec) && !compares
-		return Plan{Write: write, NewVersion: write}, nil, nil
-	}
 	if err != nil {
-		return Plan{}, nil, err
+		return nil, nil, err
 	}
-	if compares && !prior.at(secret.Stamp) {
-		// Where that version is gone or disabled, the value waits for the next plan.
-		recorded, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Version: prior.Version, Parts: store.WithValue})
-		if secret.Value = spec.Value; err == nil && recorded.Value.Present() && prior.at(recorded.Stamp) {
-			secret.Value = recorded.Value
+	plans := SetPlan{}
+	for key, plan := range planned {
+		if plan != nil {
+			plans[key] = *plan
 		}
 	}
-	return m.PlanUpdate(ctx, prior, spec, &secret)
+	removals, err := s.forEach(ctx, removedKeys(prior, spec), func(ctx context.Context, key string, m Manager) ([]Notice, error) {
+		return m.planRemoval(ctx, prior.Members[key])
+	})
+	return plans, append(notices, removals...), err
 }
 
-// emptied reports whether every secret has gone without a refresh seeing it, as when their vault is replaced.
-func (s Set) emptied(ctx context.Context, prior SetState, found map[string]store.Secret) (bool, error) {
-	if found != nil || len(prior.Members) == 0 {
+// planMember is PlanUpdate for a key, and returns nil if the key is to be left alone. A set's plan shows each key's
+// version, so the plan that core makes during the apply must not announce a version that the first plan did not.
+func (m Manager) planMember(ctx context.Context, prior State, spec Spec, allGone bool) (*Plan, []Notice, error) {
+	spec.Rotated = prior.Rotated
+	decided, edits := decide(prior.eventFor(spec), spec), m.editsMetadata(prior, spec)
+	unrefreshed := !m.Refreshed(prior.Holder) && !allGone
+	if unrefreshed && !decided.write && !edits && prior.Form == spec.Form && prior.LastSeen != Deleted {
+		return nil, nil, m.checkOtherResources(prior, spec, store.Secret{})
+	}
+	plan, notices, err := m.PlanUpdate(ctx, prior, spec)
+	if plan.Recreate && unrefreshed { // it has gone since the first plan, and waits for the next unless it was to be written
+		write := decided.write && !prior.comparesWithStore(spec)
+		plan, notices = Plan{Write: write, Reason: string(decided.event), NewVersion: write || prior.LastSeen == Deleted}, nil
+	}
+	if plan.Write = plan.Write && plan.NewVersion; !plan.NewVersion && !edits {
+		return nil, notices, err
+	}
+	return &plan, notices, err
+}
+
+// planRemoval is PlanDestroy for a key that is taken out. Core counts that as no destroy, so it always warns.
+func (m Manager) planRemoval(ctx context.Context, prior State) ([]Notice, error) {
+	notices, err := m.PlanDestroy(ctx, prior)
+	if !prior.irreplaceable() && prior.deletes(prior.Role) {
+		notices = append(notices, m.deletionNotice("will be deleted", "Its key is no longer in the set, so it is deleted unless another resource holds it.", prior.OnDestroy))
+	}
+	return notices, err
+}
+
+// allGone reports whether every secret has gone without a refresh seeing it, as when their vault is replaced.
+func (s Set) allGone(ctx context.Context, prior SetState) (bool, error) {
+	keys := Keys(prior.Members)
+	if len(keys) == 0 || s.Member(keys[0]).Refreshed(s.Holder) {
 		return false, nil
 	}
-	keys, missing := keysOf(prior.Members), 0
-	var t tally
 	for _, some := range [][]string{keys[:1], keys[1:]} {
-		before := missing
-		s.each(ctx, &t, some, func(ctx context.Context, key string) (func(), []Notice, error) {
-			m := s.member(key)
-			err := m.CheckPlace(ctx, prior.Members[key].Place)
-			if err == nil {
-				_, err = m.Store.Read(store.AwaitAccess(ctx), store.Query{Name: m.Address.Name})
+		missing, _, err := Each(ctx, s, some, func(ctx context.Context, key string, m Manager) (bool, []Notice, error) {
+			member := prior.Members[key]
+			err := retryNewRole(ctx, func() error {
+				err := m.CheckPlace(ctx, member.Place)
+				if err == nil {
+					_, err = m.Store.Read(ctx, store.Query{Name: m.Address.Name})
+				}
+				return err
+			})
+			if store.Withhold(&err, member.Value); Missing(err) {
+				return member.LastSeen != Deleted, nil, nil
 			}
-			if store.Withhold(&err, prior.Members[key].Value); Missing(err) {
-				return func() { missing++ }, nil, nil
-			}
-			return nil, nil, err
+			return false, nil, err
 		})
-		if missing-before < len(some) {
-			return false, firstErrors(t.errors)
+		if err != nil || slices.Contains(slices.Collect(maps.Values(missing)), false) {
+			return false, err
 		}
 	}
 	return true, nil
 }
 
+// forEach runs a check for each of these keys.
+func (s Set) forEach(ctx context.Context, keys []string, check func(_ context.Context, key string, member Manager) ([]Notice, error)) ([]Notice, error) {
+	_, notices, err := Each(ctx, s, keys, func(ctx context.Context, key string, m Manager) (struct{}, []Notice, error) {
+		notices, err := check(ctx, key, m)
+		return struct{}{}, notices, err
+	})
+	return notices, err
+}
+
 // CheckUnseen checks what can be checked without a store.
 func (s Set) CheckUnseen(ctx context.Context, spec SetSpec, mayExist bool) ([]Notice, error) {
-	var t tally
-	s.each(ctx, &t, keysOf(spec.Members), func(_ context.Context, key string) (func(), []Notice, error) {
-		notices, err := s.member(key).CheckUnseen(spec.Members[key], mayExist)
-		return nil, notices, err
+	return s.forEach(ctx, Keys(spec.Members), func(_ context.Context, key string, m Manager) ([]Notice, error) {
+		return m.CheckUnseen(spec.Members[key], mayExist)
 	})
-	return s.report(&t)
 }
 
-// PlanDestroy warns of the values that destroying the set would lose.
-func (s Set) PlanDestroy(ctx context.Context, prior SetState) []Notice {
-	var t tally
-	s.planRemoval(ctx, &t, prior, keysOf(prior.Members))
-	notices, _ := s.report(&t)
-	return notices
+// PlanDestroy is Manager.PlanDestroy for each key.
+func (s Set) PlanDestroy(ctx context.Context, prior SetState) ([]Notice, error) {
+	return s.forEach(ctx, Keys(prior.Members), func(ctx context.Context, key string, m Manager) ([]Notice, error) {
+		return m.PlanDestroy(ctx, prior.Members[key])
+	})
 }
 
-func (s Set) planRemoval(ctx context.Context, t *tally, prior SetState, keys []string) {
-	s.each(ctx, t, keys, func(ctx context.Context, key string) (func(), []Notice, error) {
-		return nil, s.member(key).PlanDestroy(ctx, prior.Members[key], func(string) bool { return false }), nil
+// PlanUnseen plans a set whose keys, or whose store's settings, are unknown until the apply.
+func (s Set) PlanUnseen(ctx context.Context, prior SetState, spec SetSpec, keysKnown bool) ([]Notice, error) {
+	_, err := s.forEach(ctx, Keys(spec.Members), func(_ context.Context, key string, m Manager) ([]Notice, error) {
+		_, err := m.CheckUnseen(spec.Members[key], true)
+		if _, managed := prior.Members[key]; !managed && err == nil {
+			err = s.Run.PlanUnlocated(Unlocated{Address: m.Address, InSet: true}, s.Rules)
+		}
+		return nil, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	removed := removedKeys(prior, spec)
+	notices, err := s.forEach(ctx, removed, func(ctx context.Context, key string, m Manager) ([]Notice, error) {
+		if keysKnown {
+			return m.planRemoval(ctx, prior.Members[key])
+		}
+		_, err := m.planDeparture(ctx, prior.Members[key], perhaps, prior.Members[key].irreplaceable())
+		return nil, err
+	})
+	if keysKnown || err != nil {
+		return notices, err
+	}
+	if len(removed) > 0 {
+		notices = append(notices, s.Notice("may lose keys that this plan cannot name",
+			"Its keys are not known until the apply, and any that turn out to be missing are destroyed as on_destroy says. To see them first, apply what the map depends on with -target."))
+	}
+	return notices, s.PlanUnknownNewKeys()
+}
+
+// PlanUnknownNewKeys refuses a set whose keys are unknown if the same plan deletes an irreplaceable value under its location.
+func (s Set) PlanUnknownNewKeys() error {
+	return s.Run.PlanUnlocated(Unlocated{Address: s.Address, Prefix: true, InSet: true}, s.Rules)
+}
+
+// PlanMove is Manager.PlanMove for each key. A key that the new set is known not to have is destroyed.
+func (s Set) PlanMove(ctx context.Context, prior SetState, to Set, spec SetSpec, keysKnown bool) ([]Notice, error) {
+	return s.forEach(ctx, Keys(prior.Members), func(ctx context.Context, key string, m Manager) ([]Notice, error) {
+		wanted, stays := spec.Members[key]
+		switch {
+		case !stays && keysKnown:
+			return m.PlanDestroy(ctx, prior.Members[key])
+		case !stays:
+			wanted = Spec{Form: prior.Members[key].Form, FormUnknown: true, OnDestroy: spec.OnDestroy}
+		}
+		return m.PlanMove(ctx, prior.Members[key], to.Member(key), wanted)
+	})
+}
+
+// Intents returns Plan.Intent for each key whose intent is not Leaves.
+func (p SetPlan) Intents(spec SetSpec) map[string]Intent {
+	intents := map[string]Intent{}
+	for key, plan := range p {
+		if intent := plan.Intent(spec.Members[key]); intent != Leaves {
+			intents[key] = intent
+		}
+	}
+	return intents
+}
+
+// AgainstReplacing is Plan.AgainstReplacing for each key that the set already has.
+func (p SetPlan) AgainstReplacing(prior SetState, spec SetSpec) error {
+	reasons := map[string]error{}
+	for key := range prior.Members {
+		reasons[key] = p[key].AgainstReplacing(spec.Members[key])
+	}
+	return KeyErrors(reasons)
 }
 
 func removedKeys(prior SetState, spec SetSpec) []string {
-	return slices.DeleteFunc(keysOf(prior.Members), func(key string) bool {
+	return slices.DeleteFunc(Keys(prior.Members), func(key string) bool {
 		_, stays := spec.Members[key]
 		return stays
 	})
-}
-
-// AgainstReplacing says why the change must not be forced into a replacement, if there is a reason. unlisted
-// are the keys that destroying the set would prune.
-func AgainstReplacing(prior SetState, spec SetSpec, plans SetPlan, unlisted []string) string {
-	for _, key := range slices.Sorted(maps.Keys(spec.Members)) {
-		if _, pruned := slices.BinarySearch(unlisted, key); pruned {
-			return key + ": the old set would prune it before the new one could adopt it\nList it in one apply, and replace the set in another"
-		}
-		if member, managed := prior.Members[key]; managed {
-			if reason := againstReplacing(member, spec.Members[key], plans[key].Write); reason != "" {
-				return key + ": " + reason
-			}
-		}
-	}
-	return ""
 }

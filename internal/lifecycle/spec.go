@@ -1,5 +1,3 @@
-// Package lifecycle decides what happens to a secret: when it is written, adopted, left or deleted.
-// It knows neither Terraform nor any one store.
 package lifecycle
 
 import (
@@ -9,21 +7,23 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Spec is what a configuration asks of one secret. A set stores some, so its JSON is a format.
+// Spec is what a configuration asks of one secret. A set stores some of these, so the JSON is a stored format.
 type Spec struct {
 	IfExists  IfExists  `json:"if_exists"`
 	OnDrift   OnDrift   `json:"on_drift"`
 	OnDestroy OnDestroy `json:"on_destroy"`
+	// Rotated says that the service rotates the secret, which changes the default of OnDrift. It comes from the store.
+	Rotated bool `json:"-"`
 
 	Form        Form          `json:"-"`
 	Value       store.Value   `json:"-"` // absent while unknown
 	Counter     int64         `json:"counter,omitzero"`
 	Recipe      Recipe        `json:"-"`
 	RotateAfter time.Duration `json:"-"`
-	// FormUnknown is set while something that decides when the value is written is still unknown.
+	// FormUnknown is set during a plan if an argument that decides when the value is written is still unknown.
 	FormUnknown bool `json:"-"`
 
-	// Attrs holds only the settings that the configuration names. The rest stay as found.
+	// Attrs has only the settings that the configuration names. The rest stay as found.
 	Attrs store.Attrs `json:"attrs,omitempty"`
 	// ExpiresIn sets store.Expires, counted from when the value was written.
 	ExpiresIn   time.Duration `json:"-"`
@@ -38,12 +38,14 @@ type IfExists string
 const (
 	Fail  IfExists = "error"
 	Adopt IfExists = "adopt"
+	// Recover is for commands. It fails on a live secret, and writes over any deleted one.
+	Recover IfExists = "recover"
 )
 
 // OnDrift says what happens to a value that someone else wrote.
 type OnDrift string
 
-// The choices for OnDrift. The first is the default.
+// The choices for OnDrift. If it is empty, a secret that the service rotates is kept and any other is reverted.
 const (
 	Revert     OnDrift = "revert"
 	KeepTheirs OnDrift = "keep"
@@ -73,6 +75,8 @@ const (
 	Generated Form = "generated"  // not in the configuration either
 )
 
+func (f Form) inState() bool { return f == Sensitive || f == Insecure }
+
 // SameMetadata reports whether both name the same settings and tags.
 func (s Spec) SameMetadata(other Spec) bool {
 	return s.ExpiresIn == other.ExpiresIn && maps.Equal(s.Attrs, other.Attrs) && maps.Equal(s.Tags, other.Tags) && maps.Equal(s.AllTags(), other.AllTags())
@@ -81,17 +85,14 @@ func (s Spec) SameMetadata(other Spec) bool {
 // AllTags returns the default tags, overlaid with the secret's own.
 func (s Spec) AllTags() store.Tags { return store.Overlay(s.DefaultTags, s.Tags) }
 
-// keepsFoundValue reports whether a value that was there before this holder stays.
-func (s Spec) keepsFoundValue() bool {
-	return s.OnDrift == KeepTheirs || s.Form == NoValue || s.Form == Counted || s.Form == Generated
-}
+// keeps reports whether a value that someone else wrote is to stay.
+func (s Spec) keeps() bool { return s.OnDrift == KeepTheirs || s.OnDrift == "" && s.Rotated }
 
-// leaves is keepsFoundValue for a secret at this version. One that has none has no value to keep.
-func (s Spec) leaves(found store.Stamp) bool {
-	return s.Form == NoValue || s.keepsFoundValue() && found.Version != ""
-}
+// followsStore reports whether a refresh copies the store's value into state, so that drift appears in the plan.
+func (s Spec) followsStore() bool { return s.Form.inState() && !s.keeps() }
 
-// followsStore reports whether state shows the store's value, so that drift appears in the plan.
-func (s Spec) followsStore() bool {
-	return s.OnDrift != KeepTheirs && (s.Form == Sensitive || s.Form == Insecure)
+// withRotation returns the spec for a secret that is known to be rotated, if any of these says so.
+func (s Spec) withRotation(inState, inStore bool) Spec {
+	s.Rotated = inState || inStore
+	return s
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 // Update takes the secret from prior to spec, as far as plan allows.
-func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) (_ Result, err error) {
+func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) (result Result, err error) {
 	defer store.Withhold(&err, prior.Value, spec.Value)
 	unlock, err := m.Lock(ctx)
 	if err != nil {
@@ -20,51 +19,72 @@ func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) 
 	if err := m.CheckPlace(ctx, prior.Place); err != nil {
 		return Result{}, err
 	}
-	if err := m.settle(ctx, &prior.Record); err != nil {
+	if err := m.completeImport(ctx, &prior.Record); err != nil {
 		return Result{}, err
 	}
-	patient := store.AwaitAccess(ctx)
-	if plan.Recreate {
+	if spec.Rotated = prior.Rotated; plan.Recreate {
 		// It may have been there all along, behind a store that could not be found.
-		ctx, plan.Write = patient, prior.writes(spec)
+		decided := decide(prior.eventFor(spec), spec)
+		plan.Write, plan.Reason = decided.write, string(decided.event)
 	}
+	err = retryNewRole(ctx, func() error {
+		result, err = m.update(ctx, prior, spec, plan)
+		return err
+	})
+	return result, m.explain(err)
+}
+
+func (m Manager) update(ctx context.Context, prior State, spec Spec, plan Plan) (Result, error) {
 	current, err := m.read(ctx, prior.Record, noValue, prior.Spec, spec)
-	if errors.Is(err, store.ErrNotFound) || err == nil && prior.Unconfirmed {
-		if !plan.NewVersion {
+	if errors.Is(err, store.ErrNotFound) && plan.NewVersion && prior.Phase != Unconfirmed {
+		current, err = m.restore(ctx, prior, spec)
+	}
+	if errors.Is(err, store.ErrNotFound) || err == nil && prior.Phase == Unconfirmed {
+		if !plan.NewVersion || prior.LastSeen == Deleted {
 			return Result{}, fmt.Errorf("%s was deleted after the plan was made\nPlan again", m.Address)
 		}
-		record := Record{Address: prior.Address, Place: prior.Place, Holder: prior.Holder, Role: Owner}
-		return m.create(ctx, spec, record)
+		m.Holder = prior.Holder
+		c := creator{Manager: m, spec: spec, record: m.newRecord(prior.Place)}
+		return c.create(ctx)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	if prior.Imported && spec.OnDrift == KeepTheirs {
-		prior.Foreign = true
-	}
-	result, err := m.converge(patient, prior, spec, current, plan)
-	return result, m.explain(err)
-}
-
-// converge makes the one write, if any, that takes a secret that exists to spec.
-func (m Manager) converge(ctx context.Context, prior State, spec Spec, current store.Secret, plan Plan) (Result, error) {
 	holders := MarksIn(current.Tags)
-	if !m.NoMarks || prior.Marked {
-		var err error
+	if !m.NoMarks || prior.Mark != NoMark {
 		if holders, err = m.holders(ctx, current); err != nil {
 			return Result{}, err
 		}
 	}
-	if role, marked := holders[prior.Holder]; marked {
-		prior.Role = role
+	return m.converge(ctx, prior, spec.withRotation(prior.Rotated, current.Rotated), current, holders, plan)
+}
+
+// restore brings back this holder's secret after someone else deleted it, or returns store.ErrNotFound.
+func (m Manager) restore(ctx context.Context, prior State, spec Spec) (store.Secret, error) {
+	if _, err := m.AwaitDeleted(ctx, m.Run.started); err != nil {
+		return store.Secret{}, err
+	}
+	if _, err := m.Store.(store.Recycler).Recover(ctx, m.Address.Name); err != nil {
+		return store.Secret{}, fmt.Errorf("restoring the deleted secret: %w", err)
+	}
+	return store.AwaitRecovery(ctx, func() (store.Secret, error) {
+		return m.read(ctx, prior.Record, noValue, prior.Spec, spec)
+	})
+}
+
+// converge makes the one write, if any, that takes a live secret to spec. It keeps these holders' marks on it.
+func (m Manager) converge(ctx context.Context, prior State, spec Spec, current store.Secret, holders Holders, plan Plan) (Result, error) {
+	if holding, marked := holders[prior.Holder]; marked {
+		prior.Role = holding.Role
 	}
 	step := func() change {
-		seen, inherited := prior, current
+		seen, marked := prior, current
 		seen.observe(current, prior.Value)
-		inherited.Tags = withMarks(current.Tags, holders)
-		c := m.change(seen, spec, inherited, plan.Write)
+		marked.Tags = withMarks(current.Tags, holders)
+		c := m.change(seen, spec, marked, plan.decision())
+		c.current.Tags = current.Tags
 		if !plan.NewVersion {
-			// What drifted since the plan waits for the next one, since mending it may take a version.
+			// A setting that drifted since the plan waits for the next one, because fixing it may take a version.
 			c.wanted = c.rules.Changes(c.prior.planned(current), c.wanted)
 		}
 		return c
@@ -86,51 +106,55 @@ func (m Manager) converge(ctx context.Context, prior State, spec Spec, current s
 		}
 	}
 
-	secret, metadata := current, c.metadata()
-	var err error
-	switch {
-	case c.replacesValue():
-		var value store.Value
-		if value, err = c.value(); err == nil {
-			secret, err = m.Store.Write(ctx, current, value, metadata)
-		}
-	case len(c.rules.Changes(current.Attrs, c.wanted)) > 0 || !maps.Equal(current.Tags, c.tags):
-		secret, err = m.Store.Edit(ctx, current, metadata)
-	}
+	secret, err := m.commit(ctx, c)
 	if err != nil {
 		return Result{}, err
 	}
 	result := m.applied(c, secret)
-	if m.NoMarks && prior.Marked {
-		result.Notices = m.forgetOrWarn(ctx, secret, holders.without(prior.Holder))
+	if m.NoMarks && prior.Mark != NoMark {
+		result.Notices = m.forgetMarksOrWarn(ctx, secret)
 	}
 	return result, nil
+}
+
+// commit makes a change to a live secret.
+func (m Manager) commit(ctx context.Context, c change) (store.Secret, error) {
+	c.log(ctx, "applying")
+	switch {
+	case c.replacesValue():
+		value, err := c.value()
+		if err != nil {
+			return store.Secret{}, err
+		}
+		return m.Store.Write(ctx, c.current, value, c.metadata())
+	case c.editsMetadata():
+		return m.Store.Edit(ctx, c.current, c.metadata())
+	}
+	return c.current, nil
 }
 
 // withValue reads the secret's value, to compare it or to send it again. One that is only to be
 // compared may stay absent, and is then written over.
 func (m Manager) withValue(ctx context.Context, c change, current store.Secret) (store.Secret, error) {
-	if current.Attrs.Disabled() {
-		switch {
-		case c.metadata().Attrs.Disabled() || !c.prior.comparesWithStore(c.spec):
-			if !c.write {
-				current.Value = c.prior.ownValue(c.spec)
-			}
-			return current, nil
-		default: // it is about to be enabled anyway, and can then be compared
-			enabled := store.Metadata{Attrs: store.Overlay(current.Attrs, store.Attrs{store.Enabled: "true"}), Tags: current.Tags}
-			if _, err := m.Store.Edit(ctx, current, enabled); err != nil {
-				return current, err
-			}
+	withheld := m.Rules.Withholds(current.Attrs)
+	if withheld && (m.Rules.Withholds(c.metadata().Attrs) || !c.prior.comparesWithStore(c.spec)) {
+		if !c.write {
+			current.Value = c.prior.knownValue(c.spec)
+		}
+		return current, nil
+	}
+	if withheld { // this change enables it anyway, and it can then be compared
+		if err := m.Store.(store.Enabler).Enable(ctx, current); err != nil {
+			return current, err
 		}
 	}
-	read, err := m.Store.Read(store.WithoutAwait(ctx), store.Query{Name: current.Name, Parts: store.WithValue})
+	read, err := m.Store.Read(ctx, store.Query{Name: current.Name, Parts: store.WithValue})
 	switch {
 	case c.write && errors.Is(err, store.ErrDenied):
 		return current, nil
 	case err != nil:
 		return current, err
-	case read.Version != current.Version || current.Attrs.Disabled():
+	case read.Version != current.Version || withheld:
 		return m.read(ctx, c.prior.Record, valueRequired, c.prior.Spec, c.spec)
 	}
 	current.Value = read.Value
@@ -140,21 +164,25 @@ func (m Manager) withValue(ctx context.Context, c change, current store.Secret) 
 // applied returns the state that a change leaves, now that the secret is as given.
 func (m Manager) applied(c change, secret store.Secret) Result {
 	state := State{Spec: c.spec, Record: c.prior.Record}
-	state.follow(secret)
-	state.Written, state.Yielded = c.written, c.yielded
-	state.Marked, state.Imported, state.Incomplete, state.Unconfirmed, state.Rebuilt = !m.NoMarks, false, false, false, false
-	state.Unmarked = m.NoMarks
-	state.Unverified = len(m.Rules.Changes(secret.Attrs, c.spec.Attrs)) > 0
-	state.WriteOnly = c.spec.Form == WriteOnly
+	state.Stamp, state.Written, state.Yielded = secret.Stamp, c.written, c.yielded
+	state.Phase, state.Mark, state.LastSeen = Managed, Marked, InSync
+	if m.NoMarks {
+		state.Mark = NoMark
+	}
+	if len(m.Rules.Changes(secret.Attrs, c.spec.Attrs)) > 0 {
+		state.LastSeen = Unverified
+	}
 	switch {
 	case c.replacesValue():
-		state.Foreign = false
+		state.Writer = Self
 	case c.current.Value.Present() && secret.Value.Present() && !secret.Value.Equal(c.current.Value):
-		// The edit met another writer, whose value it kept.
+		// Someone wrote during the edit, and the driver kept their value.
 		state.baseline(secret)
-		state.Foreign = true
+		state.Writer = Outsider
 	case c.write:
-		state.Foreign = false
+		state.Writer = Self
+	default:
+		state.Writer = c.prior.withSpec(c.spec).Writer
 	}
 	return Result{State: state, Secret: secret}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/connect"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -47,14 +48,15 @@ func (p *holdfast) Configure(ctx context.Context, req provider.ConfigureRequest,
 		return
 	}
 	vault, vaultErr := vaultSettings(config.nested("vault"))
-	stores, err := connect.New(connect.Settings{AWS: awsSettings(config.nested("aws"), &resp.Diagnostics), Azure: azureSettings(config.nested("azure")), Vault: vault})
+	shared := lifecycle.NewRun(p.aliases)
+	stores, err := connect.New(connect.Settings{Run: shared, AWS: awsSettings(config.nested("aws"), &resp.Diagnostics), Azure: azureSettings(config.nested("azure")), Vault: vault})
 	if failed(&resp.Diagnostics, "Cannot configure holdfast", errors.Join(vaultErr, err)) {
 		return
 	}
 	holderTags := config.flag("holder_tags")
 	configured := &run{
 		stores:      stores,
-		refreshed:   map[string]*store.Secret{},
+		shared:      shared,
 		defaultTags: config.tags("default_tags"),
 		tagsUnknown: config.unknown("default_tags"),
 		noMarks:     holderTags != nil && !*holderTags,

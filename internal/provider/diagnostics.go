@@ -33,10 +33,10 @@ func warn(diags *diag.Diagnostics, notices ...lifecycle.Notice) {
 	}
 }
 
-// warnUnopened tells of a store that the plan of a create could not open, unless its settings are unknown.
-func warnUnopened(diags *diag.Diagnostics, err error) {
+// warnUnopened says, once, that the plan of a create could not open a store. It is silent if the store's settings are unknown.
+func (r *run) warnUnopened(diags *diag.Diagnostics, err error) {
 	if err != nil && !errors.Is(err, errPending) {
-		warn(diags, lifecycle.NotSignedIn(err))
+		r.unopened.Do(func() { warn(diags, lifecycle.CouldNotLook(err)) })
 	}
 }
 

@@ -28,11 +28,11 @@ func (r *secretResource) ImportState(ctx context.Context, req resource.ImportSta
 		return
 	}
 	imported := r.kind.locating(id, result.State.Address).with(object{"origin": originOf(result.State)})
-	r.keep(ctx, imported, result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
+	r.keep(ctx, imported, result.State, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 }
 
 func (r *secretResource) importSecret(ctx context.Context, reference store.Reference) (lifecycle.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	ctx, cancel := store.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
 	if err := r.kind.rules.CheckName(reference.Name); err != nil {
 		return lifecycle.Result{}, err

@@ -40,7 +40,7 @@ var keyVaultSecret = &kind{
 	},
 	settings: map[store.Attr]setting{
 		keyvault.ContentType: {help: "What kind of content the value is, such as `application/json`."},
-		store.Enabled:        {kind: types.BoolType, help: "Whether the current version can be read. A new secret is enabled, and removing `false` enables it."},
+		keyvault.Enabled:     {kind: types.BoolType, help: "Whether the current version can be read. A new secret is enabled, and removing `false` enables it."},
 		store.NotBefore:      {help: "The RFC 3339 time from which the secret is valid. Removing it writes a new version with the same value."},
 		store.Expires:        {help: "The RFC 3339 time at which the secret expires. Removing it writes a new version with the same value."},
 	},

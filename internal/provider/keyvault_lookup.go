@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
 )
@@ -33,7 +32,7 @@ var keyVaultLookup = lookup{
 		return store.Address{Kind: store.KeyVault, Scope: vault, Name: name}, store.Query{Name: name, Version: args.text("version"), Parts: store.WithValue}, err
 	},
 	results: func(secret store.Secret) object {
-		results := object{"tags": stringMap(tagValues(lifecycle.WithoutMarks(secret.Tags)))}
+		results := object{"tags": stringMap(tagValues(secret.Tags.WithoutMarks()))}
 		for _, setting := range []store.Attr{keyvault.ContentType, store.NotBefore, store.Expires} {
 			results[string(setting)] = stringOrNull(secret.Attrs[setting])
 		}

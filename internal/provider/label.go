@@ -127,7 +127,7 @@ func (l *labelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		replace = append(replace, path.Root("label"))
 	}
 	id := record.id(stored.text("label"))
-	_, refreshed := l.run.recall(record.key(stored.text("label")))
+	refreshed := l.run.refreshed.has(record.key(stored.text("label")))
 	switch {
 	case replace != nil:
 		if resp.RequiresReplace = replace; !refreshed {
@@ -234,7 +234,7 @@ func (l *labelResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read "+id.ValueString(), err):
-		l.run.remember(record.key(stored.text("label")), &found)
+		l.run.refreshed.add(record.key(stored.text("label")))
 		version := ssmParameter.identify(nil, identityOf(found))["version"]
 		resp.State.Raw = stored.with(object{"id": id, "version": version}).raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record, diags)
@@ -269,7 +269,7 @@ func (l *labelResource) ImportState(ctx context.Context, req resource.ImportStat
 		diags.AddError("Cannot import "+printable(req.ID), "Give the parameter's name or ARN, a colon and the label, like /app/db:stable")
 		return
 	}
-	bounded, cancel := context.WithTimeout(ctx, defaultTimeout)
+	bounded, cancel := store.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
 	var record labelRecord
 	reference, err := ssmParameter.reference(req.ID[:cut])

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -69,5 +70,5 @@ func (r *secretResource) find(ctx context.Context, spelled string) ([]lifecycle.
 	if err != nil {
 		return nil, err
 	}
-	return set.Importable(ctx)
+	return operations.Location{Set: set}.Importable(ctx)
 }

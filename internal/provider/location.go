@@ -50,15 +50,9 @@ func (r *run) rescoped(ctx context.Context, was, spelled store.Address, spelledB
 	return true, nil
 }
 
-func refuseReplacement(diags *diag.Diagnostics, what, reason string) {
-	if reason != "" {
-		diags.AddError("Cannot replace "+what, reason)
-	}
-}
-
 // warnNoStore explains a refresh that changes nothing: only the store can say that a secret is gone.
 func warnNoStore(diags *diag.Diagnostics, address store.Address, err error) {
-	diags.AddWarning(address.String()+" is in a store that cannot be found", printable(err.Error())+"\nIt stays in state, and can be replaced or destroyed.")
+	diags.AddWarning(address.String()+" is in a store that cannot be found", printable(err.Error())+"\nIt stays in state.")
 }
 
 func warnLocationUnknown(diags *diag.Diagnostics, was store.Address) {

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -109,7 +110,7 @@ func (r secretReader) read(ctx context.Context, run *run, args object, op operat
 		return nil
 	}
 
-	secret, notices, err := manager.Get(ctx, query)
+	secret, notices, err := operations.Secret{Manager: manager}.Get(ctx, query)
 	warn(diags, notices...)
 	if errors.Is(err, store.ErrNotFound) {
 		if args.set("default") {

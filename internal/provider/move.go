@@ -50,7 +50,7 @@ func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 		if heir.version == "" {
 			delete(moved, "version")
 		}
-		r.keep(ctx, moved, record, instanceData{&resp.TargetState, resp.TargetIdentity, resp.TargetPrivate}, diags)
+		r.keep(ctx, moved, result.State, instanceData{&resp.TargetState, resp.TargetIdentity, resp.TargetPrivate}, diags)
 	}}}
 }
 
@@ -106,7 +106,7 @@ func foreignObject(state []byte) (object, error) {
 		case json.Unmarshal(raw, &flag) == nil:
 			old[name] = types.BoolValue(flag)
 		case json.Unmarshal(raw, &tags) == nil && len(tags) > 0:
-			old[name] = stringMap(tagValues(lifecycle.WithoutMarks(tags)))
+			old[name] = stringMap(tagValues(tags.WithoutMarks()))
 		}
 	}
 	return old, nil

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -24,6 +25,35 @@ func (r *secretResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 }
 
+// decision is what the plan of an update leaves under planKey.
+type decision struct {
+	lifecycle.Plan
+	replacing
+
+	Intent lifecycle.Intent `json:"intent,omitempty"`
+}
+
+// replacing is for the plan of the new instance, which follows the plan of an update if core replaces the instance.
+// Core shows that plan's errors, but not its warnings.
+type replacing struct {
+	// Relocated says that the provider asked for the replacement. Otherwise it is forced.
+	Relocated bool `json:"relocated,omitzero"`
+	// Refusal is why a forced replacement is refused, if it is.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+func (r *replacing) refuseFor(reason error) {
+	if reason != nil {
+		r.Refusal = reason.Error()
+	}
+}
+
+func (r replacing) check(diags *diag.Diagnostics, what string) {
+	if r.Refusal != "" {
+		diags.AddError(printable("Cannot replace "+what), r.Refusal)
+	}
+}
+
 // plan returns the planned object, and the arguments that replace it. stored is empty for a create, and
 // proposed for a destroy.
 func (r *secretResource) plan(ctx context.Context, stored, proposed, config object, data private, diags *diag.Diagnostics) (_ object, replace path.Paths) {
@@ -42,26 +72,19 @@ func (r *secretResource) plan(ctx context.Context, stored, proposed, config obje
 	}
 
 	p.spec = r.wanted(proposed, config)
-	if len(stored) == 0 {
-		// A plan without a state is the create half of a replacement, whose name is bound to be taken.
-		// Only here does a forced one show, and core passes on errors from here but not warnings.
-		replaces := has(ctx, data, planKey)
-		if replaces {
-			refuseReplacement(diags, proposed.text("name"), load[lifecycle.Plan](ctx, data, planKey, diags).AgainstReplacing)
-		}
-		p.create(bounded, !replaces)
-		return p.plan, nil
+	if len(stored) > 0 {
+		decided, replace := p.update(bounded)
+		save(ctx, data, planKey, decided, diags)
+		return p.plan, replace
 	}
-	decided, replace := p.update(bounded)
-	save(ctx, data, planKey, decided, diags)
-	return p.plan, replace
-}
-
-// wasRefreshed reports whether this process has read the instance, so that planning it takes no look.
-func (r *secretResource) wasRefreshed(ctx context.Context, data private) bool {
-	record := load[lifecycle.Record](ctx, data, recordKey, new(diag.Diagnostics))
-	_, refreshed := r.run.recall(instance(record.Holder, record.Address))
-	return refreshed
+	// Without an earlier plan, this is a new instance or the replacement of a tainted one. They look the same.
+	first := take[decision](ctx, data, planKey, diags)
+	p.create(bounded, first == nil)
+	if first = cmp.Or(first, &decision{}); !first.Relocated {
+		first.check(diags, proposed.text("name"))
+		save(ctx, data, replacementKey, p.replacement(bounded, first.Intent), diags)
+	}
+	return p.plan, nil
 }
 
 // planner plans one instance.
@@ -80,16 +103,29 @@ func (p *planner) report(address store.Address, notices []lifecycle.Notice, err 
 	}
 }
 
-// offline returns a manager that can check a spec and call nothing.
-func (p *planner) offline(address store.Address) lifecycle.Manager {
-	return lifecycle.Manager{Rules: p.kind.rules, Address: address, NoMarks: p.run.noMarks}
-}
-
 // compute sets the computed attributes.
 func (p *planner) compute(secret identity, holder types.String) {
 	p.plan = p.plan.with(p.kind.identify(p.plan, secret)).with(object{"holder": p.run.holder(p.kind.store, holder), "tags_all": p.run.allTags(p.plan)})
 }
 
+// target returns where the planned instance is, as far as that is known.
+func (p *planner) target(ctx context.Context) lifecycle.Unlocated {
+	address, _, _ := p.kind.locate(p.plan)
+	if !p.kind.scopeUnknown(p.plan) {
+		address = p.run.resolved(ctx, address)
+	}
+	return lifecycle.Unlocated{Address: address, Prefix: p.plan.unknown("name")}
+}
+
+func (p *planner) replacement(ctx context.Context, intent lifecycle.Intent) (next lifecycle.Replacement) {
+	target := p.target(ctx)
+	if next.Unlocated = target.Prefix || target.Scope == ""; !next.Unlocated {
+		next.Add(p.run.offline(p.kind, target.Address), p.spec, intent)
+	}
+	return next
+}
+
+// create plans a new instance. look is false where the plan of an update has come before.
 func (p *planner) create(ctx context.Context, look bool) {
 	unknown := types.StringUnknown()
 	p.compute(identity{name: unknown, id: unknown, version: unknown}, unknown)
@@ -106,55 +142,72 @@ func (p *planner) create(ctx context.Context, look bool) {
 			p.report(manager.Address, notices, err)
 			return
 		}
-		warnUnopened(p.diags, err)
+		p.run.warnUnopened(p.diags, err)
 	}
-	notices, err := p.offline(address).CheckUnseen(p.spec, p.plan.mayAdopt())
+	notices, err := p.run.offline(p.kind, address).CheckUnseen(p.spec, p.plan.mayAdopt() || !look)
+	if look {
+		err = errors.Join(err, p.run.shared.PlanUnlocated(p.target(ctx), p.kind.rules))
+	}
 	p.report(address, notices, err)
 }
 
-func (p *planner) destroy(ctx context.Context) {
+// existing returns the manager of the prior instance, which is offline if its store cannot be opened yet.
+func (p *planner) existing(ctx context.Context) lifecycle.Manager {
 	if manager, err := p.run.manager(ctx, p.prior.Address); err == nil {
-		p.run.leaving.add(instance(p.prior.Holder, p.prior.Address))
-		warn(p.diags, manager.PlanDestroy(ctx, p.prior, func(id string) bool { return p.run.leaving.has(instance(id, p.prior.Address)) })...)
+		return manager
+	}
+	return p.run.offline(p.kind, p.prior.Address)
+}
+
+func (p *planner) destroy(ctx context.Context) {
+	notices, err := p.existing(ctx).PlanDestroy(ctx, p.prior)
+	p.report(p.prior.Address, notices, err)
+}
+
+// move plans both halves of a replacement that a new location causes, because core drops the warnings of the second.
+func (p *planner) move(ctx context.Context) {
+	var to lifecycle.Manager
+	if address, known, _ := p.kind.locate(p.plan); known {
+		to, _ = p.run.manager(ctx, address)
+	}
+	notices, err := p.existing(ctx).PlanMove(ctx, p.prior, to, p.spec)
+	if p.report(p.prior.Address, notices, err); err == nil {
+		p.create(ctx, true)
 	}
 }
 
 // before returns the arguments of the last apply. After an import there are none, and a region that came
-// from its ID must not pass for one that was taken out.
+// from its ID must not be taken for one that was removed.
 func (p *planner) before() object {
-	if p.prior.Imported && p.kind.scope.required == nil {
+	if p.prior.Phase == lifecycle.Imported && p.kind.scope.required == nil {
 		return nil
 	}
 	return p.stored
 }
 
-func (p *planner) update(ctx context.Context) (decided lifecycle.Plan, replace path.Paths) {
+func (p *planner) update(ctx context.Context) (decided decision, replace path.Paths) {
 	address := p.prior.Address
 	known, replace, err := p.run.relocation(ctx, p.kind, address, p.before(), p.plan)
 	if failed(p.diags, "Cannot plan "+address.String(), err) {
 		return decided, nil
 	}
-	found, refreshed := p.run.recall(instance(p.prior.Holder, address))
-	if replace != nil {
-		if !refreshed {
+	if decided.Relocated = replace != nil; decided.Relocated {
+		if !p.run.offline(p.kind, address).Refreshed(p.prior.Holder) {
 			warnRelocated(p.diags, address)
 		}
-		// Core drops the warnings of a replacement's second half, so they are given here.
-		p.destroy(ctx)
-		p.create(ctx, true)
+		p.move(ctx)
 		return decided, replace
 	}
 
 	var notices []lifecycle.Notice
 	manager, err := p.run.manager(ctx, address)
-	if err == nil && !refreshed {
-		found, err = manager.Look(ctx, p.prior, p.spec)
-	}
 	switch {
 	case err == nil:
-		decided, notices, err = manager.PlanUpdate(ctx, p.prior, p.spec, found)
+		decided.Plan, notices, err = manager.PlanUpdate(ctx, p.prior, p.spec)
+		decided.Intent = decided.Plan.Intent(p.spec)
+		decided.refuseFor(decided.AgainstReplacing(p.spec))
 	case errors.Is(err, errPending):
-		_, err = p.offline(address).CheckUnseen(p.spec, true)
+		_, err = p.run.offline(p.kind, address).CheckUnseen(p.spec, true)
 	}
 	p.report(address, notices, err)
 	if !known {
@@ -164,7 +217,7 @@ func (p *planner) update(ctx context.Context) (decided lifecycle.Plan, replace p
 
 	secret := identity{name: types.StringValue(address.Name), id: p.stored[p.kind.idAttribute].(types.String), version: types.StringValue(p.prior.Version)}
 	p.compute(secret, types.StringValue(p.prior.Holder))
-	p.plan["origin"] = appliedOrigin(p.stored)
+	p.plan["origin"] = p.stored["origin"]
 	if decided.NewVersion = decided.NewVersion || decided.Volatile && !p.plan.equal(p.stored); decided.NewVersion {
 		secret.version = types.StringUnknown()
 		p.compute(secret, types.StringValue(p.prior.Holder))

@@ -8,13 +8,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 )
 
-// privateFormat is the version of what is kept in private state.
-const privateFormat = 1
+// privateFormat is the version of what is kept in private state. upgrade.go reads format 1.
+const privateFormat = 2
 
 // The keys of private state.
 const (
-	recordKey = "record" // a lifecycle.Record, or a label's place
-	planKey   = "plan"   // a lifecycle.Plan, on its way from the apply's own plan to Update
+	// recordKey has what an instance remembers: a lifecycle.Saved, a setRecord or a labelRecord.
+	recordKey = "record"
+	// planKey has what the plan of an update decided, for Update or for the plan of a replacement's new instance.
+	planKey = "plan"
+	// replacementKey has a lifecycle.Replacement, on its way from the plan of a new instance to the destroy of the old one.
+	replacementKey = "replacement"
 )
 
 // private is the framework's private state, whose type it does not export.
@@ -34,7 +38,10 @@ func has(ctx context.Context, from private, key string) bool {
 }
 
 func load[T any](ctx context.Context, from private, key string, diags *diag.Diagnostics) T {
-	var stored versioned[T]
+	return loadVersioned[T](ctx, from, key, diags).Data
+}
+
+func loadVersioned[T any](ctx context.Context, from private, key string, diags *diag.Diagnostics) (stored versioned[T]) {
 	data, found := from.GetKey(ctx, key)
 	diags.Append(found...)
 	err := json.Unmarshal(data, &stored)
@@ -42,7 +49,17 @@ func load[T any](ctx context.Context, from private, key string, diags *diag.Diag
 		err = fmt.Errorf("a newer holdfast wrote it, in format %d\nUpgrade the provider", stored.Format)
 	}
 	failed(diags, "Cannot read this resource's state", err)
-	return stored.Data
+	return stored
+}
+
+// take loads a key that is meant for one operation, and removes it so that it cannot reach state. It returns nil if there is none.
+func take[T any](ctx context.Context, from private, key string, diags *diag.Diagnostics) *T {
+	if !has(ctx, from, key) {
+		return nil
+	}
+	value := load[T](ctx, from, key, diags)
+	diags.Append(from.SetKey(ctx, key, nil)...)
+	return &value
 }
 
 func save[T any](ctx context.Context, to private, key string, value T, diags *diag.Diagnostics) {

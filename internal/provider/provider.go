@@ -5,9 +5,8 @@ package provider
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
@@ -19,6 +18,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/install"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/locks"
 )
 
 // kinds are the stores that have a secret resource.
@@ -26,16 +26,16 @@ var kinds = []*kind{ssmParameter, keyVaultSecret, secretsManagerSecret, vaultSec
 
 // Serve runs the provider until core ends it.
 func Serve(version string) error {
-	silenceUnreadLogs()
-	return tf6server.Serve(install.Source, func() tfprotov6.ProviderServer { return NewServer(version) })
-}
-
-// silenceUnreadLogs turns the plugin SDK's logging off unless the user asked for any. Otherwise it writes
-// hundreds of lines for each instance, which core parses and then drops.
-func silenceUnreadLogs() {
-	if !slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
-		_ = os.Setenv("TF_LOG_SDK", "off")
+	setUpLogs()
+	// Core runs a process for each provider alias. Without the log, each still checks its own resources.
+	host, _ := os.Hostname()
+	aliases, err := locks.JoinLog(fmt.Sprint("the providers of process ", os.Getppid(), " on ", host))
+	if err == nil {
+		defer aliases.Leave()
 	}
+	return tf6server.Serve(install.Source, func() tfprotov6.ProviderServer {
+		return newServer(&holdfast{version: cmp.Or(version, "dev"), aliases: aliases})
+	})
 }
 
 // NewServer returns the provider.
@@ -49,6 +49,7 @@ type holdfast struct {
 	version string
 	run     *run // once configured
 	holders holderIDs
+	aliases *locks.SharedLog // may be nil
 }
 
 func (p *holdfast) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {

@@ -42,9 +42,9 @@ func (r *secretResource) wanted(plan, config object) lifecycle.Spec {
 
 func (r *secretResource) prior(ctx context.Context, stored object, data private, diags *diag.Diagnostics) lifecycle.State {
 	if !has(ctx, data, recordKey) {
-		return r.kind.state(stored, r.rebuilt(stored, diags))
+		return r.rebuild(stored, diags)
 	}
-	return r.kind.state(stored, load[lifecycle.Record](ctx, data, recordKey, diags))
+	return r.kind.state(stored, loadSaved(ctx, stored, data, diags))
 }
 
 // instanceData is what core stores of an instance.
@@ -55,10 +55,10 @@ type instanceData struct {
 }
 
 // keep makes an operation's outcome the instance's state.
-func (r *secretResource) keep(ctx context.Context, outcome object, record lifecycle.Record, to instanceData, diags *diag.Diagnostics) {
+func (r *secretResource) keep(ctx context.Context, outcome object, state lifecycle.State, to instanceData, diags *diag.Diagnostics) {
 	to.state.Raw = outcome.raw(ctx, to.state.Schema.Type(), diags)
-	r.kind.setIdentity(ctx, to.identity, record, diags)
-	save(ctx, to.private, recordKey, record, diags)
+	r.kind.setIdentity(ctx, to.identity, state.Record, diags)
+	save(ctx, to.private, recordKey, state.Saved(), diags)
 }
 
 func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -77,11 +77,11 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 		manager.Holder = r.holders.next(manager.Rules, manager.Address)
 		result, err = manager.Create(bounded, spec)
 	}
-	if failed(diags, "Cannot create "+address.String(), err) && !result.State.Incomplete {
+	if failed(diags, "Cannot create "+address.String(), err) && !result.State.Phase.Failed() {
 		return
 	}
 	warn(diags, result.Notices...)
-	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
+	r.keep(ctx, r.kind.applied(plan, result), result.State, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 }
 
 func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -94,7 +94,7 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	r.kind.setIdentity(ctx, resp.Identity, prior.Record, diags) // which the framework demands even of a secret that is gone
 	bounded, cancel := stored.deadline(ctx, reading)
 	defer cancel()
-	if prior.Imported {
+	if prior.Phase == lifecycle.Imported {
 		prior.DefaultTags = r.run.defaultTags // so that the plan shows only those that it lacks
 		stored = stored.with(r.scopeIfNamed(bounded, prior.Address))
 	}
@@ -106,13 +106,11 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	switch {
 	case errors.Is(err, errPending):
 	case errors.Is(err, store.ErrNoStore):
-		r.run.remember(instance(prior.Holder, prior.Address), nil)
 		warnNoStore(diags, prior.Address, err)
 	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read "+prior.Address.String(), err):
-		r.run.remember(instance(prior.Holder, result.State.Address), &result.Secret)
-		r.keep(ctx, r.kind.refreshed(stored, prior, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
+		r.keep(ctx, r.kind.refreshed(stored, prior, result), result.State, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 	}
 }
 
@@ -122,7 +120,7 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 	spec := r.wanted(plan, objectOf(ctx, req.Config, diags))
 	stored := objectOf(ctx, req.State, diags)
 	prior := r.prior(ctx, stored, req.Private, diags)
-	decided := load[lifecycle.Plan](ctx, req.Private, planKey, diags)
+	decided := load[decision](ctx, req.Private, planKey, diags).Plan
 	diags.Append(resp.Private.SetKey(ctx, planKey, nil)...)
 	if diags.HasError() {
 		return
@@ -143,19 +141,13 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	warn(diags, result.Notices...)
-	r.keep(ctx, r.kind.applied(plan, result), result.State.Record, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
+	r.keep(ctx, r.kind.applied(plan, result), result.State, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 }
 
 func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
 	stored := objectOf(ctx, req.State, diags)
-	var prior lifecycle.State
-	if has(ctx, req.Private, recordKey) {
-		prior = r.prior(ctx, stored, req.Private, diags)
-	} else {
-		prior = r.tainted(stored, diags)
-		save(ctx, resp.Private, recordKey, prior.Record, diags)
-	}
+	prior, next := r.prior(ctx, stored, req.Private, diags), take[lifecycle.Replacement](ctx, resp.Private, replacementKey, diags)
 	if diags.HasError() {
 		return
 	}
@@ -164,7 +156,7 @@ func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	var notices []lifecycle.Notice
 	manager, err := r.run.manager(ctx, prior.Address)
 	if err == nil {
-		notices, err = manager.Destroy(ctx, prior)
+		notices, err = manager.Destroy(ctx, prior, next)
 	}
 	warn(diags, notices...)
 	failed(diags, "Cannot destroy "+prior.Address.String(), err)

@@ -22,17 +22,10 @@ type run struct {
 	// pending are the stores whose settings are unknown until the apply. No default may stand in.
 	pending map[store.Kind]bool
 
-	mu sync.Mutex
-	// refreshed is what each instance's refresh found, nil if its store is gone, for its plan to use.
-	refreshed map[string]*store.Secret
-
-	// refreshedSets is the same for sets: a map of secrets by key, for each holder.
-	refreshedSets sync.Map
-
-	// leaving are the holders that the plan destroys, and labelled the labels that the apply has put.
-	leaving, labelled set
-
-	estate lifecycle.Estate
+	shared *lifecycle.Run
+	// refreshed are the labels and sets that this run has read, and labelled the labels that it has put.
+	refreshed, labelled set
+	unopened            sync.Once
 }
 
 // set is a set of names that goroutines share.
@@ -59,8 +52,25 @@ func (r *run) manager(ctx context.Context, address store.Address) (lifecycle.Man
 		return lifecycle.Manager{}, errPending
 	}
 	manager, err := r.stores.Manager(ctx, address)
-	manager.NoMarks, manager.Estate = r.noMarks, &r.estate
+	manager.NoMarks = r.noMarks
 	return manager, err
+}
+
+// offline returns a manager that can check a spec, and cannot call the store.
+func (r *run) offline(k *kind, address store.Address) lifecycle.Manager {
+	return lifecycle.Manager{Rules: k.rules, Address: address, NoMarks: r.noMarks, Run: r.shared}
+}
+
+// resolved returns the address with its scope in full, or with none if that cannot be known yet.
+func (r *run) resolved(ctx context.Context, address store.Address) store.Address {
+	full, err := address, errPending
+	if !r.pending[address.Kind] {
+		full, err = r.stores.Resolve(ctx, address)
+	}
+	if err != nil {
+		full.Scope = ""
+	}
+	return full
 }
 
 // holder returns the attribute of an instance with this id.
@@ -80,22 +90,6 @@ func (r *run) allTags(args object) types.Map {
 		return types.MapUnknown(types.StringType)
 	}
 	return stringMap(tagValues(store.Overlay(r.defaultTags, args.tags("tags"))))
-}
-
-// instance names one holder of one secret.
-func instance(holder string, address store.Address) string { return holder + " " + address.String() }
-
-func (r *run) remember(key string, found *store.Secret) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.refreshed[key] = found
-}
-
-func (r *run) recall(key string) (found *store.Secret, refreshed bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	found, refreshed = r.refreshed[key]
-	return found, refreshed
 }
 
 // referenced is manager, for an address that may name its account.

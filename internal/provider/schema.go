@@ -72,7 +72,8 @@ func lifecycleAttributes(tagLimit string) map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"if_exists": optional("When the name is taken at create: `error` (the default) leaves the secret untouched, and `adopt` takes it over with its history.",
 			errorOf(store.OneOf(lifecycle.Fail, lifecycle.Adopt))),
-		"on_drift": optional("When someone else wrote the value: `revert` (the default) puts the configured one back, and `keep` leaves theirs, at adoption too.",
+		"on_drift": optional("When someone else wrote the value: `revert` puts the configured one back, and `keep` leaves theirs, at adoption too. "+
+			"The default is `revert`, or `keep` for a secret that Secrets Manager rotates.",
 			errorOf(store.OneOf(lifecycle.Revert, lifecycle.KeepTheirs))),
 		"on_destroy": optional("`auto` (the default) deletes what was created or imported and leaves what was adopted. `delete` deletes either, recoverably where the store allows; "+
 			"`purge` does so for good; `keep` leaves it. A secret that another instance holds always stays. Apply a change here before the destroy.",
@@ -80,7 +81,7 @@ func lifecycleAttributes(tagLimit string) map[string]schema.Attribute {
 
 		"tags":     schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "Tags. Those that are not named here are left alone. " + tagLimit},
 		"tags_all": schema.MapAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The provider's `default_tags`, overlaid with `tags`."},
-		"origin":   computedString("For holdfast's own use: what it needs to go on where Terraform drops its private state."),
+		"origin":   computedString("Internal recovery data. Do not depend on it."),
 		"holder":   computedString("The id in this instance's mark on the secret. Null with `holder_tags = false`."),
 	}
 }
@@ -114,7 +115,7 @@ func timeoutsBlock(ctx context.Context) map[string]schema.Block {
 
 // deadline bounds ctx by the object's timeout for the operation.
 func (o object) deadline(ctx context.Context, op operation) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, o.timeout(op))
+	return store.WithTimeout(ctx, o.timeout(op))
 }
 
 func (o object) timeout(op operation) time.Duration {

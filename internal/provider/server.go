@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 )
 
 // server is the framework's, with a short cut. The framework takes time quadratic in the number of
@@ -60,7 +62,11 @@ func (s *server) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceC
 	var diags diag.Diagnostics
 	r, schema := &secretResource{configured: configured{s.provider.run}, kind: secret.kind}, secret.schema()
 	stored, proposed := decode(ctx, schema, req.PriorState), decode(ctx, schema, req.ProposedNewState)
-	if len(stored) == 0 || !proposed.with(object{"value_wo": types.StringNull()}).equal(stored) || !r.wasRefreshed(ctx, data) {
+	if len(stored) == 0 || !proposed.with(object{"value_wo": types.StringNull()}).equal(stored) {
+		return nil, false
+	}
+	// Without a refresh, the plan reads the store, which the framework would then do again.
+	if record := load[lifecycle.Record](ctx, data, recordKey, &diags); !r.run.offline(r.kind, record.Address).Refreshed(record.Holder) {
 		return nil, false
 	}
 	planned, replace := r.plan(ctx, stored, stored, decode(ctx, schema, req.Config), data, &diags)

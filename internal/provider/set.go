@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -38,9 +37,9 @@ func (r *run) set(ctx context.Context, location store.Location, holder string, t
 
 func (r *setResource) record(ctx context.Context, stored object, data private, diags *diag.Diagnostics) setRecord {
 	if !has(ctx, data, recordKey) {
-		return r.rebuilt(stored, diags)
+		return r.rebuild(stored, diags)
 	}
-	return load[setRecord](ctx, data, recordKey, diags)
+	return loadSetRecord(ctx, stored, data, diags)
 }
 
 // setArgs returns a plan, and the same with the write-only values that only the configuration has.
@@ -49,16 +48,14 @@ func setArgs(ctx context.Context, plan, config document, diags *diag.Diagnostics
 	return planned, planned.with(object{"values_wo": objectOf(ctx, config, diags)["values_wo"]})
 }
 
-// apply makes the planned changes, and returns the new state, which after a failure has what was done.
-func (r *setResource) apply(ctx context.Context, set lifecycle.Set, plan object, prior lifecycle.SetState, spec lifecycle.SetSpec, keys lifecycle.SetPlan, diags *diag.Diagnostics) (object, lifecycle.SetState) {
-	state, notices, err := set.Apply(ctx, prior, spec, keys)
+// applied returns the attributes and the state after a create or an update. After a failure they have what was done.
+func (r *setResource) applied(ctx context.Context, set lifecycle.Set, plan object, spec lifecycle.SetSpec, state lifecycle.SetState, err error, diags *diag.Diagnostics) (object, lifecycle.SetState) {
 	if spec.Prune == lifecycle.PruneNever {
 		state.Unlisted = nil
 	} else if err == nil && plan.unknown("unlisted") {
 		// The next refresh lists them again, and reports a failure to.
-		state.Unlisted, _ = set.Unlisted(ctx, spec.Prune, slices.Collect(maps.Keys(state.Members)))
+		state.Unlisted, _ = set.Unlisted(ctx, state, spec)
 	}
-	warn(diags, notices...)
 	versions, results := setVersions(state), object{"unlisted": stringList(state.Unlisted), "holder": r.run.holder(set.Address.Kind, types.StringValue(set.Holder))}
 	if failed(diags, "Cannot apply "+set.Address.String(), err) {
 		plan = setValues(plan, state)
@@ -90,17 +87,17 @@ func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if failed(diags, "Cannot create "+location.String(), err) {
 		return
 	}
-	spec, keys := setSpec(args, r.run.defaultTags, record), lifecycle.SetPlan{}
-	for key := range spec.Members {
-		keys[key] = lifecycle.Plan{}
-	}
-	applied, state := r.apply(ctx, set, plan, lifecycle.SetState{}, spec, keys, diags)
+	spec := setSpec(args, r.run.defaultTags, record)
+	holder, state, notices, err := set.Create(ctx, record.Place, spec)
+	warn(diags, notices...)
+	set.Holder, record.Holder = holder, holder
+	applied, state := r.applied(ctx, set, plan, spec, state, err, diags)
 	if record.Incomplete = diags.HasError(); record.Incomplete && len(state.Members) == 0 {
 		return
 	}
 	origin := lifecycle.State{Record: lifecycle.Record{Role: lifecycle.Owner, Holder: record.Holder, Place: record.Place, Address: store.Address(record.Location)}}
 	for _, member := range state.Members {
-		if member.Role == lifecycle.Guest || member.Foreign || member.Incomplete && member.IfExists == lifecycle.Adopt {
+		if member.Role == lifecycle.Guest {
 			origin.Role = lifecycle.Guest
 		}
 	}
@@ -117,17 +114,16 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 		return
 	}
 	var state lifecycle.SetState
-	var found map[string]store.Secret
 	set, err := r.open(ctx, record, stored, reading)
 	if err == nil {
-		state, found, err = set.Refresh(ctx, setState(stored, record), pruneOf(stored))
+		state, err = set.Refresh(ctx, setState(stored, record), setSpec(stored, nil, setRecord{}))
 	}
 	switch {
 	case errors.Is(err, errPending):
 	case errors.Is(err, store.ErrNoStore):
 		warnNoStore(diags, store.Address(record.Location), err)
 	case !failed(diags, "Cannot read "+record.Location.String(), err):
-		r.run.refreshedSets.Store(record.Holder, found)
+		r.run.refreshed.add(record.Holder)
 		refreshed := setValues(stored, state).with(object{"versions": stringMap(setVersions(state)), "unlisted": stringList(state.Unlisted)})
 		resp.State.Raw = refreshed.raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record.with(refreshed, state), diags)
@@ -171,7 +167,9 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		args["values_wo"] = nil // ignore_changes hid it from the plan
 	}
 	spec := setSpec(args, r.run.defaultTags, record)
-	applied, state := r.apply(ctx, set, plan, set.Aligned(setState(stored, record), spec), spec, decided.Keys, diags)
+	state, notices, err := set.Update(ctx, set.Aligned(setState(stored, record), spec), spec, decided.Keys)
+	warn(diags, notices...)
+	applied, state := r.applied(ctx, set, plan, spec, state, err, diags)
 	if record.Incomplete = record.Incomplete && diags.HasError(); diags.HasError() {
 		// Otherwise only private state, which core may drop, would say that some keys are still to be written.
 		applied["values_wo_version"] = stored["values_wo_version"]
@@ -183,13 +181,7 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
 	stored := objectOf(ctx, req.State, diags)
-	var record setRecord
-	if has(ctx, req.Private, recordKey) {
-		record = load[setRecord](ctx, req.Private, recordKey, diags)
-	} else {
-		stored, record = r.tainted(stored, diags)
-		save(ctx, resp.Private, recordKey, record, diags)
-	}
+	record, next := r.record(ctx, stored, req.Private, diags), take[lifecycle.Replacement](ctx, resp.Private, replacementKey, diags)
 	if diags.HasError() {
 		return
 	}
@@ -204,7 +196,7 @@ func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 	var notices []lifecycle.Notice
 	set, err := r.open(ctx, record, stored, deleting)
 	if err == nil {
-		notices, err = set.Destroy(ctx, prior, how)
+		notices, err = set.Destroy(ctx, prior, how, next)
 	}
 	warn(diags, notices...)
 	failed(diags, "Cannot destroy "+record.Location.String(), err)

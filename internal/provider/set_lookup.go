@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
@@ -38,7 +39,7 @@ func (setReader) read(ctx context.Context, r *run, args object, op operation, di
 	if args.set("versions") {
 		pinned = args.tags("versions")
 	}
-	secrets, notices, err := set.Values(ctx, pinned)
+	secrets, notices, err := operations.Location{Set: set}.Values(ctx, pinned)
 	warn(diags, notices...)
 	if failed(diags, "Cannot read "+location.String(), err) {
 		return nil

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -34,12 +35,12 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	p.plan = p.plan.with(object{"tags_all": r.run.allTags(p.plan)})
 
 	if req.State.Raw.IsNull() {
-		// A plan without a state is the create half of a replacement, whose names are bound to be taken.
-		replaces := has(ctx, req.Private, planKey)
-		if replaces {
-			refuseReplacement(diags, p.plan.text("location"), load[setDecision](ctx, req.Private, planKey, diags).AgainstReplacing)
+		first := take[setDecision](ctx, resp.Private, planKey, diags)
+		p.create(ctx, first == nil)
+		if first = cmp.Or(first, &setDecision{}); !first.Relocated {
+			first.check(diags, p.plan.text("location"))
+			save(ctx, resp.Private, replacementKey, p.replacement(ctx, first), diags)
 		}
-		p.create(ctx, !replaces)
 	} else {
 		var decided setDecision
 		decided, resp.RequiresReplace = p.update(ctx)
@@ -50,12 +51,16 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 }
 
-// setDecision goes from the apply's own plan to Update.
+// setDecision is what the plan of an update leaves under planKey.
 type setDecision struct {
+	replacing
+
+	// Keys is nil if the keys could not be planned.
 	Keys lifecycle.SetPlan `json:"keys"`
+	// Intents has those that are not lifecycle.Leaves.
+	Intents map[string]lifecycle.Intent `json:"intents,omitempty"`
 	// WithoutWriteOnly says that the plan saw no values_wo.
-	WithoutWriteOnly bool   `json:"without_write_only,omitzero"`
-	AgainstReplacing string `json:"against_replacing,omitempty"`
+	WithoutWriteOnly bool `json:"without_write_only,omitzero"`
 }
 
 type setPlanner struct {
@@ -93,76 +98,130 @@ func (p *setPlanner) create(ctx context.Context, look bool) {
 		p.plan["versions"] = types.MapUnknown(types.StringType)
 	}
 	location, err := store.ParseLocation(p.plan.text("location"))
-	if err != nil {
-		return // it is unknown, or validation would have refused it
+	if err != nil { // it is unknown, or validation would have refused it
+		if look {
+			failed(p.diags, "Cannot plan the set", p.run.shared.PlanUnlocated(lifecycle.Unlocated{Prefix: true, InSet: true}, nil))
+		}
+		return
 	}
 	var notices []lifecycle.Notice
-	set, openErr := p.run.set(ctx, location, "", p.plan.timeout(reading))
-	if warnUnopened(p.diags, openErr); openErr == nil && look && !p.plan.unknown("if_exists") {
-		_, notices, err = set.Plan(ctx, lifecycle.SetState{}, spec, nil)
-	} else {
-		notices, err = offlineSet(location, p.run.noMarks).CheckUnseen(ctx, spec, p.plan.mayAdopt())
+	set, err := p.run.set(ctx, location, "", p.plan.timeout(reading))
+	switch p.run.warnUnopened(p.diags, err); {
+	case !look:
+		notices, err = p.offline(location).CheckUnseen(ctx, spec, true)
+	case err == nil && !p.plan.unknown("if_exists"):
+		if _, notices, err = set.Plan(ctx, lifecycle.SetState{}, spec); p.keysUnknown() {
+			err = errors.Join(err, set.PlanUnknownNewKeys())
+		}
+	default:
+		set = p.offline(store.Location(p.run.resolved(ctx, store.Address(location))))
+		if notices, err = set.CheckUnseen(ctx, spec, p.plan.mayAdopt()); err == nil {
+			_, err = set.PlanUnseen(ctx, lifecycle.SetState{}, spec, !p.keysUnknown())
+		}
 	}
 	p.report(location, notices, err)
 }
 
+func (p *setPlanner) offline(location store.Location) lifecycle.Set {
+	return lifecycle.Set{Manager: p.run.offline(kindOf(location), store.Address(location)), Timeout: defaultTimeout}
+}
+
+func (p *setPlanner) replacement(ctx context.Context, first *setDecision) (next lifecycle.Replacement) {
+	location, err := store.ParseLocation(p.plan.text("location"))
+	if err == nil {
+		location = store.Location(p.run.resolved(ctx, store.Address(location)))
+	}
+	if next.Unlocated = location.Scope == "" || p.keysUnknown(); location.Scope == "" {
+		return next
+	}
+	set := p.offline(location)
+	for key, spec := range setSpec(p.args, nil, setRecord{}).Members {
+		intent, listed := first.Intents[key]
+		if !listed && first.Keys != nil {
+			intent = lifecycle.Leaves
+		}
+		next.Add(set.Member(key), spec, intent)
+	}
+	return next
+}
+
+// existing returns the prior set, which is offline if its store cannot be opened yet.
+func (p *setPlanner) existing(ctx context.Context) lifecycle.Set {
+	if set, err := p.run.set(ctx, p.record.Location, p.record.Holder, p.stored.timeout(reading)); err == nil {
+		return set
+	}
+	return p.offline(p.record.Location)
+}
+
 func (p *setPlanner) destroy(ctx context.Context) {
-	set, err := p.run.set(ctx, p.record.Location, p.record.Holder, p.stored.timeout(reading))
+	set, prior := p.existing(ctx), setState(p.stored, p.record)
+	notices, err := set.PlanDestroy(ctx, prior)
+	p.reportDestroy(set, prior, notices, err)
+}
+
+// move plans both halves of a replacement that a new location causes, because core drops the warnings of the second.
+func (p *setPlanner) move(ctx context.Context) {
+	location, _ := store.ParseLocation(p.plan.text("location"))
+	to, err := p.run.set(ctx, location, "", p.plan.timeout(reading))
 	if err != nil {
+		to = p.offline(location)
+	}
+	set, prior := p.existing(ctx), setState(p.stored, p.record)
+	notices, err := set.PlanMove(ctx, prior, to, setSpec(p.args, p.run.defaultTags, p.record), !p.keysUnknown())
+	if p.reportDestroy(set, prior, notices, err); !p.diags.HasError() {
+		p.create(ctx, true)
+	}
+}
+
+func (p *setPlanner) reportDestroy(set lifecycle.Set, prior lifecycle.SetState, notices []lifecycle.Notice, err error) {
+	if failed(p.diags, "Cannot plan "+p.record.Location.String(), err) {
 		return
 	}
-	prior := setState(p.stored, p.record)
-	for key, member := range prior.Members {
-		if member.Form == lifecycle.WriteOnly && p.args != nil && !p.args.set("values_wo") {
-			member.Form = lifecycle.NoValue // the new set will not get it
-			prior.Members[key] = member
-		}
+	if warn(p.diags, notices...); !p.record.Incomplete && p.stored.text("on_destroy") != string(lifecycle.KeepSecret) {
+		p.prune(set, prior, p.stored)
 	}
-	warn(p.diags, set.PlanDestroy(ctx, prior)...)
-	if !p.record.Incomplete && p.stored.text("on_destroy") != string(lifecycle.KeepSecret) {
-		warn(p.diags, set.PruneNotice(prior.Unlisted)...)
+}
+
+func (p *setPlanner) prune(set lifecycle.Set, prior lifecycle.SetState, args object) {
+	notices, err := set.PlanPrune(prior.Unlisted, p.record.Place, lifecycle.OnDestroy(args.text("on_destroy")))
+	if !failed(p.diags, "Cannot plan "+p.record.Location.String(), err) {
+		warn(p.diags, notices...)
 	}
 }
 
 func (p *setPlanner) update(ctx context.Context) (decided setDecision, replace path.Paths) {
 	was := p.record.Location
-	found, refreshed := p.run.refreshedSets.Load(p.record.Holder)
 	known, moved, err := p.relocation(ctx)
 	if failed(p.diags, "Cannot plan "+was.String(), err) {
 		return decided, nil
 	}
-	if moved {
-		if !refreshed {
+	if decided.Relocated = moved; moved {
+		if !p.run.refreshed.has(p.record.Holder) {
 			warnRelocated(p.diags, store.Address(was))
 		}
-		p.destroy(ctx)
-		p.create(ctx, true)
+		p.move(ctx)
 		return decided, path.Paths{path.Root("location")}
 	}
 
 	spec := setSpec(p.args, p.run.defaultTags, p.record)
 	set, err := p.run.set(ctx, was, p.record.Holder, p.plan.timeout(reading))
 	if err != nil {
-		set = offlineSet(was, p.run.noMarks)
+		set = p.offline(was)
 	}
-	stored := setState(p.stored, p.record)
-	prior := set.Aligned(stored, spec)
+	prior := set.Aligned(setState(p.stored, p.record), spec)
 	var notices []lifecycle.Notice
 	switch {
 	case err == nil && !p.keysUnknown():
-		secrets, _ := found.(map[string]store.Secret)
-		decided.Keys, notices, err = set.Plan(ctx, prior, spec, secrets)
+		decided.Keys, notices, err = set.Plan(ctx, prior, spec)
+		decided.Intents = decided.Keys.Intents(spec)
+		decided.refuseFor(decided.Keys.AgainstReplacing(prior, spec))
 	case err == nil || errors.Is(err, errPending):
-		_, err = set.CheckUnseen(ctx, spec, true)
+		notices, err = set.PlanUnseen(ctx, prior, spec, !p.keysUnknown())
 	}
 	if p.report(was, notices, err); !known {
 		warnLocationUnknown(p.diags, store.Address(was))
 	}
-	if p.keysUnknown() && len(prior.Members) > 0 {
-		p.diags.AddWarning(was.String()+" may lose keys that this plan cannot name",
-			"Its keys are not known until the apply, and any that turn out to be missing are destroyed as on_destroy says. To see them first, apply what the map depends on with -target.")
-	}
-	decided.WithoutWriteOnly, decided.AgainstReplacing = !p.args.set("values_wo"), lifecycle.AgainstReplacing(prior, spec, decided.Keys, stored.Unlisted)
+	decided.WithoutWriteOnly = !p.args.set("values_wo")
 
 	p.plan = p.plan.with(object{"id": p.stored["id"], "origin": p.stored["origin"], "holder": p.run.holder(was.Kind, types.StringValue(p.record.Holder))})
 	p.planUnlisted(set, prior)
@@ -199,7 +258,7 @@ func (p *setPlanner) planUnlisted(set lifecycle.Set, prior lifecycle.SetState) {
 	case p.plan.unknown("prune") || p.keysUnknown():
 		unlisted = types.ListUnknown(types.StringType)
 		if prune == lifecycle.PruneAlways || p.plan.unknown("prune") {
-			warn(p.diags, set.PruneNotice(prior.Unlisted)...)
+			p.prune(set, prior, p.plan)
 		}
 	case prune == lifecycle.PruneNever:
 		unlisted = stringList(nil)
@@ -207,7 +266,7 @@ func (p *setPlanner) planUnlisted(set lifecycle.Set, prior lifecycle.SetState) {
 		unlisted = types.ListUnknown(types.StringType)
 	case prune == lifecycle.PruneAlways:
 		unlisted = stringList(nil)
-		warn(p.diags, set.PruneNotice(prior.Unlisted)...)
+		p.prune(set, prior, p.plan)
 	}
 	p.plan["unlisted"] = unlisted
 }

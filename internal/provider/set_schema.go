@@ -92,9 +92,14 @@ func (*setResource) ValidateConfig(ctx context.Context, req resource.ValidateCon
 
 func checkSet(config object, location store.Location, keys []string) []error {
 	k := kindOf(location)
-	problems := []error{k.checkTags("tags", config.tags("tags")), offlineSet(location, false).CheckKeys(keys)}
-	if prune := lifecycle.Prune(config.text("prune")); location.Root() && prune != "" && prune != lifecycle.PruneNever {
+	set := lifecycle.Set{Manager: lifecycle.Manager{Rules: k.rules, Address: store.Address(location)}}
+	problems := []error{k.checkTags("tags", config.tags("tags")), set.CheckKeys(keys)}
+	switch err := set.CheckDeletable(); {
+	case pruneOf(config) == lifecycle.PruneNever:
+	case location.Root():
 		problems = append(problems, store.Problemf("prune", "%s is a whole store, which is never pruned: give the set a path or a prefix", location))
+	case err != nil:
+		problems = append(problems, store.Problemf("prune", "the set cannot prune: %v", err))
 	}
 	if k.rules.Encryption == nil && len(config.elements("insecure_values")) > 0 {
 		problems = append(problems, errors.New("this store encrypts every value: use values in place of insecure_values"))
@@ -112,9 +117,4 @@ func checkSet(config object, location store.Location, keys []string) []error {
 		}
 	}
 	return problems
-}
-
-// offlineSet can check a spec and call nothing.
-func offlineSet(location store.Location, noMarks bool) lifecycle.Set {
-	return lifecycle.Set{Manager: lifecycle.Manager{Rules: kindOf(location).rules, Address: store.Address(location), NoMarks: noMarks}, Timeout: defaultTimeout}
 }

@@ -16,16 +16,15 @@ type setRecord struct {
 	Location store.Location  `json:"location"`
 	Place    lifecycle.Place `json:"place"`
 	Holder   string          `json:"holder"`
-	// Incomplete says that the create failed halfway.
+	// Incomplete says that the create failed halfway. Such a set prunes nothing.
 	Incomplete bool                 `json:"incomplete,omitzero"`
 	Members    map[string]setMember `json:"members"`
 }
 
 // setMember is a key's record, without what all keys share.
 type setMember struct {
-	lifecycle.Record
+	lifecycle.Saved
 
-	Form lifecycle.Form `json:"form,omitempty"`
 	// Own is there while the key differs from the set's arguments: after drift, or an apply that failed.
 	Own *lifecycle.Spec `json:"own,omitempty"`
 }
@@ -104,7 +103,7 @@ func setState(stored object, record setRecord) lifecycle.SetState {
 		if member.Own != nil {
 			own.Spec = *member.Own
 		}
-		own.Form, own.Value = member.Form, values[member.Form].value(key)
+		own.Form, own.Rotated, own.Value = member.Form, member.Rotated, values[member.Form].value(key)
 		own.Address, own.Place, own.Holder = record.Location.Address(key), record.Place, record.Holder
 		state.Members[key] = own
 	}
@@ -120,7 +119,7 @@ func (r setRecord) with(args object, state lifecycle.SetState) setRecord {
 	arguments, before := setArgumentsOf(args, args.defaultTags()), r.Members
 	r.Members = make(map[string]setMember, len(state.Members))
 	for key, own := range state.Members {
-		member := setMember{Record: own.Record, Form: own.Form}
+		member := setMember{Saved: own.Saved()}
 		member.Address, member.Place, member.Holder = store.Address{}, lifecycle.Place{}, ""
 		if was := before[key].Form; own.Form == lifecycle.NoValue && (was == lifecycle.WriteOnly || was == lifecycle.Counted) {
 			member.Form = was // so that it stays for as long as values_wo is null

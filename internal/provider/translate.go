@@ -16,7 +16,7 @@ var valueForms = []string{"value", "insecure_value", "value_wo", "generate"}
 func (k *kind) spec(args object, defaultTags store.Tags) lifecycle.Spec {
 	spec := lifecycle.Spec{
 		IfExists:    cmp.Or(lifecycle.IfExists(args.text("if_exists")), lifecycle.Fail),
-		OnDrift:     cmp.Or(lifecycle.OnDrift(args.text("on_drift")), lifecycle.Revert),
+		OnDrift:     lifecycle.OnDrift(args.text("on_drift")),
 		OnDestroy:   cmp.Or(lifecycle.OnDestroy(args.text("on_destroy")), lifecycle.Auto),
 		Counter:     args.number("value_wo_version"),
 		FormUnknown: args.unknown("value_wo_version", "generate", "rotate_after", "on_drift") || len(args.given(valueForms...)) > 1,
@@ -95,20 +95,16 @@ func (o object) mayAdopt() bool {
 	return o.unknown("if_exists") || o.text("if_exists") == string(lifecycle.Adopt)
 }
 
-// state joins what Terraform keeps of a secret with the private record.
-func (k *kind) state(stored object, record lifecycle.Record) lifecycle.State {
-	state := lifecycle.State{Spec: k.spec(stored, stored.defaultTags()), Record: record}
-	if state.Form == lifecycle.NoValue && record.WriteOnly {
-		state.Form = lifecycle.WriteOnly
-	}
-	return state
+// state joins what Terraform keeps of a secret with its private record.
+func (k *kind) state(stored object, saved lifecycle.Saved) lifecycle.State {
+	return saved.State(k.spec(stored, stored.defaultTags()))
 }
 
 // refreshed returns stored with what a refresh found to have changed since prior.
 func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.Result) object {
 	found := result.State
 	changes := k.results(stored, result)
-	if !found.Imported { // until the first apply, a refresh may complete it
+	if found.Phase != lifecycle.Imported { // until the first apply, a refresh may complete it
 		delete(changes, "origin")
 	}
 	for form, name := range map[lifecycle.Form]string{lifecycle.Sensitive: "value", lifecycle.Insecure: "insecure_value"} {
@@ -119,8 +115,8 @@ func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.
 	for setting, before := range prior.Attrs {
 		switch text, set := found.Attrs[setting]; {
 		case set && text == before:
-		case setting == store.Enabled:
-			changes[k.argumentOf(setting)] = types.BoolValue(!found.Attrs.Disabled())
+		case k.settings[setting].kind == types.BoolType:
+			changes[k.argumentOf(setting)] = types.BoolValue(text != "false")
 		default:
 			changes[k.argumentOf(setting)] = stringOrNull(text)
 		}
@@ -139,7 +135,7 @@ func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.
 		changes["tags"] = stringMap(tags.with(tagValues(found.Tags)))
 	}
 	// A mark that is gone reads as null, so that the plan puts it back.
-	if found.Unmarked {
+	if found.Mark != lifecycle.Marked {
 		changes["holder"] = types.StringNull()
 	}
 	return stored.with(changes)

@@ -59,7 +59,7 @@ var vaultSecret = &kind{
 			return store.Address{Kind: store.VaultKV, Scope: mountOf(args), Name: name}, store.Query{Name: name, Version: args.text("version"), Parts: store.WithValue}, nil
 		},
 		results: func(secret store.Secret) object {
-			return object{"tags": stringMap(tagValues(lifecycle.WithoutMarks(secret.Tags)))}
+			return object{"tags": stringMap(tagValues(secret.Tags.WithoutMarks()))}
 		},
 	},
 }

@@ -111,7 +111,7 @@ func TestPacerSettlesAtTheQuota(t *testing.T) {
 			bucket, start := rate.NewLimiter(rate.Limit(quota), burst), time.Now()
 			work(calls, func(int) {
 				_ = store.Retry(t.Context(), func() error {
-					return pacer.Do(t.Context(), func() error {
+					return pacer.Do(t.Context(), "call", func() error {
 						allowed := bucket.Allow()
 						if time.Sleep(20 * time.Millisecond); !allowed {
 							throttled.Store(new(int), nil)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,16 +10,52 @@ import (
 
 // The kinds of failure that callers act on. Test for them with errors.Is.
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrExists    = errors.New("already exists")
-	ErrDeleted   = errors.New("deleted but recoverable")
+	// ErrNotFound means that the service said that the secret, or the version, does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrExists is returned by Create for a name that is taken.
+	ErrExists = errors.New("already exists")
+	// ErrDeleted is returned by Create for the name of a deleted secret that can still be recovered.
+	ErrDeleted = errors.New("deleted but recoverable")
+	// ErrProtected is returned by Purge where the store forbids purging.
 	ErrProtected = errors.New("protected from purging")
-	ErrNoStore   = errors.New("the store does not exist")
+	// ErrNoStore means that the vault or mount cannot be found.
+	ErrNoStore = errors.New("the store does not exist")
+	// ErrUnresolved is the ErrNoStore of a host name that does not resolve. The store may exist all the same.
+	ErrUnresolved = fmt.Errorf("%w, or is missing from DNS", ErrNoStore)
+	// ErrThrottled means that the call was over a quota.
 	ErrThrottled = errors.New("throttled")
-	ErrDenied    = errors.New("denied")
+	// ErrDenied means that the identity lacks a permission.
+	ErrDenied = errors.New("denied")
 	// ErrTagsDenied is the ErrDenied of a call that reads or writes tags.
 	ErrTagsDenied = fmt.Errorf("tagging %w", ErrDenied)
+	// ErrRolePending is the ErrDenied of a store in which a newly granted role takes minutes to work.
+	ErrRolePending = fmt.Errorf("role %w", ErrDenied)
+	// ErrMayHaveWritten is added to any of these when the failed operation may have changed the store.
+	ErrMayHaveWritten = errors.New("the write may have taken effect")
 )
+
+// MayHaveWritten adds ErrMayHaveWritten to an error, and leaves its text as it is. It returns nil for nil.
+func MayHaveWritten(err error) error {
+	if err == nil || errors.Is(err, ErrMayHaveWritten) {
+		return err
+	}
+	return uncertainError{err}
+}
+
+// AfterWrite classifies the error of one attempt at a write, by the HTTP status of the answer, or 0 for none.
+// Only a refusal proves that nothing changed.
+func AfterWrite(err error, status int) error {
+	if status/100 == 4 || errors.As(err, new(*SignInError)) {
+		return err
+	}
+	return MayHaveWritten(err)
+}
+
+type uncertainError struct{ error }
+
+func (e uncertainError) Unwrap() error { return e.error }
+
+func (uncertainError) Is(target error) bool { return target == ErrMayHaveWritten }
 
 // Error is a failed call. It keeps text only, never the SDK's error, which may hold the request.
 type Error struct {
@@ -44,8 +81,17 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Kind }
 
-// Withhold takes the service's message out of *err if it repeats one of these values. A driver can see to
-// that only for the value that a call sends, and reads and tag calls send none.
+// loggable describes an error without the service's message, which could repeat a value that the driver does not know.
+func loggable(err error) string {
+	if failure, failed := errors.AsType[*Error](err); failed {
+		return failure.Call + ": " + cmp.Or(failure.Code, "no answer")
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
+
+// Withhold removes the service's message from *err if it repeats one of these values. Drivers do that
+// themselves for the value that a call sends, but reads and tag calls send none.
 func Withhold(err *error, values ...Value) {
 	failure, failed := errors.AsType[*Error](*err)
 	if failed && slices.ContainsFunc(values, func(value Value) bool { return value.isIn(failure.Message) }) {

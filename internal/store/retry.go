@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"time"
 )
@@ -11,81 +12,97 @@ import (
 const (
 	firstPause   = 25 * time.Millisecond
 	longestPause = 2 * time.Second
+
+	// AttemptLimit is how long a driver waits for the answer to one HTTP request.
+	AttemptLimit = 10 * time.Second
+	// A service that gives no answer is given up on after this many attempts, and no sooner than this.
+	unansweredAttempts = 3
+	unansweredTime     = time.Second
 )
 
 type temporaryError struct {
 	error
-	after time.Duration
+	after      time.Duration
+	unanswered bool
 }
 
 func (e temporaryError) Unwrap() error { return e.error }
 
-// endedError is the last failure before a context ended.
-type endedError struct {
-	cause       error
-	interrupted bool
+// Temporary marks an error that Retry retries until the timeout.
+func Temporary(err error) error { return temporaryError{error: err} }
+
+// TemporaryFor is Temporary, for a service that said how long to wait.
+func TemporaryFor(err error, after time.Duration) error {
+	return temporaryError{error: err, after: after}
 }
 
-func (e endedError) Unwrap() error { return e.cause }
+// Unanswered marks a failed or stalled connection. Retry tries it only a few times, because a wrong
+// address looks the same.
+func Unanswered(err error) error { return temporaryError{error: err, unanswered: true} }
 
-func (e endedError) Error() string {
-	if e.interrupted {
-		return fmt.Sprintf("interrupted: %v", e.cause)
-	}
-	return fmt.Sprintf("timed out: %v\nRun it again, or with a longer timeout", e.cause)
-}
-
-// Temporary marks an error that Retry waits out.
-func Temporary(err error) error { return TemporaryFor(err, 0) }
-
-// TemporaryFor marks an error that Retry waits out for at least as long as the service asked.
-func TemporaryFor(err error, after time.Duration) error { return temporaryError{err, after} }
-
-// Retry repeats call, with growing and jittered pauses, while it fails with a Temporary error.
-// When ctx ends it reports the last such error, which says more than the deadline does.
-func Retry(ctx context.Context, call func() error) error {
+// Retry repeats call, with growing and jittered pauses, while it fails with a Temporary or Unanswered error.
+// When ctx ends it returns the last such error, which says more than the deadline does. If any attempt
+// may have written, so may the whole call.
+func Retry(ctx context.Context, call func() error) (result error) {
 	var last error
+	var mayHaveWritten bool
+	defer func() {
+		if mayHaveWritten {
+			result = MayHaveWritten(result)
+		}
+	}()
+	unanswered, lastAnswer := 0, time.Now()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		err := call()
-		var temporary temporaryError
+		mayHaveWritten = mayHaveWritten || errors.Is(err, ErrMayHaveWritten)
+		temporary, retries := errors.AsType[temporaryError](err)
 		switch {
-		case errors.As(err, &temporary):
+		case retries:
 			last = temporary.error
 		case err == nil || ctx.Err() == nil || last == nil && errors.As(err, new(endedError)):
 			return err
 		case last == nil:
 			last = err
 		}
+		if unanswered++; !temporary.unanswered {
+			unanswered, lastAnswer = 0, time.Now()
+		} else if unanswered >= unansweredAttempts && time.Since(lastAnswer) >= unansweredTime {
+			return last
+		}
+		wait := temporary.after + pause/2 + rand.N(pause/2)
+		if ctx.Err() == nil {
+			slog.InfoContext(ctx, "retrying", "cause", loggable(last), "after", wait.Round(time.Millisecond))
+		}
 		select {
-		case <-time.After(temporary.after + pause/2 + rand.N(pause/2)):
+		case <-time.After(wait):
 		case <-ctx.Done():
-			return endedError{last, errors.Is(ctx.Err(), context.Canceled)}
+			return endedError{last, timedOut(ctx)}
 		}
 	}
 }
 
-// AwaitRecovery reads a secret that was just recovered, which reads may not find at once.
-func AwaitRecovery(ctx context.Context, from Store, query Query) (secret Secret, err error) {
+// endedError is the last failure before a context ended.
+type endedError struct {
+	cause    error
+	timedOut bool
+}
+
+func (e endedError) Unwrap() error { return e.cause }
+
+func (e endedError) Error() string {
+	if e.timedOut {
+		return fmt.Sprintf("timed out: %v\nRun it again, or with a longer timeout", e.cause)
+	}
+	return fmt.Sprintf("interrupted: %v", e.cause)
+}
+
+// AwaitRecovery repeats a read of a secret that was just recovered, which reads may not find at once.
+func AwaitRecovery(ctx context.Context, read func() (Secret, error)) (secret Secret, err error) {
 	err = Retry(ctx, func() error {
-		if secret, err = from.Read(ctx, query); errors.Is(err, ErrNotFound) {
-			return Temporary(fmt.Errorf("%s is still being recovered", query.Name))
+		if secret, err = read(); errors.Is(err, ErrNotFound) {
+			return Temporary(errors.New("the secret is still being recovered"))
 		}
 		return err
 	})
 	return secret, err
 }
-
-type awaitKey struct{}
-
-// AwaitAccess makes drivers retry the denials that a newly granted role causes until it takes effect.
-func AwaitAccess(ctx context.Context) context.Context {
-	return context.WithValue(ctx, awaitKey{}, true)
-}
-
-// WithoutAwait undoes AwaitAccess, for a call whose denial the caller can do without.
-func WithoutAwait(ctx context.Context) context.Context {
-	return context.WithValue(ctx, awaitKey{}, false)
-}
-
-// AwaitsAccess reports whether drivers are to wait for access.
-func AwaitsAccess(ctx context.Context) bool { return ctx.Value(awaitKey{}) == true }

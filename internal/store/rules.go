@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -24,10 +25,13 @@ type Rules struct {
 	CheckDraft func(Draft) []error
 
 	MaxTags int
-	// TagsPerVersion says that tags belong to a version, so that another writer can drop them. Edit must
-	// then accept any version.
-	TagsPerVersion bool
-	Fields         map[Attr]Field
+	Fields  map[Attr]Field
+	// Withholding is set where a secret's settings can make its value unreadable.
+	Withholding func(Attrs) bool
+	// DeleteLag is how long a secret that is being deleted may show neither as live nor as deleted.
+	DeleteLag time.Duration
+	// Separator ends each level of a name.
+	Separator string
 	// Encryption is nil where the store encrypts every value.
 	Encryption *Encryption
 	// Binary says that a value need not be UTF-8.
@@ -63,7 +67,7 @@ type Field struct {
 	Permanent bool
 	// Deletes says that the setting is a time at which the store deletes the secret.
 	Deletes bool
-	// ForDelete settings are not stored. Delete finds them among the secret's.
+	// ForDelete settings are not stored. They are passed to Delete.
 	ForDelete bool
 	// Local settings are left behind by a copy to another store, region or account.
 	Local      bool
@@ -121,6 +125,9 @@ func (r *Rules) Versions(have, want Attrs) bool {
 func (r *Rules) Encrypted(attrs Attrs) bool {
 	return r.Encryption == nil || attrs[r.Encryption.Attr] == r.Encryption.On
 }
+
+// Withholds reports whether the store refuses to return the value of a secret with these settings.
+func (r *Rules) Withholds(attrs Attrs) bool { return r.Withholding != nil && r.Withholding(attrs) }
 
 // Draft is a change that has not been made yet.
 type Draft struct {

@@ -5,13 +5,14 @@ package store
 import (
 	"context"
 	"maps"
+	"strings"
 	"time"
 )
 
 // Store is one region of an account, one key vault, or one mount. Each driver also declares its Rules.
 //
 // Every method must retry what the service calls temporary until ctx ends, and must return errors
-// that hold no value. What a method writes must be visible to Read once it returns, except a change of
+// that contain no value. What a method writes must be visible to Read once it returns, except a change of
 // tags, which may lag.
 type Store interface {
 	// Account identifies whose store this is, or is empty where the address alone says so.
@@ -23,14 +24,16 @@ type Store interface {
 	Read(ctx context.Context, query Query) (Secret, error)
 
 	// List returns the secrets whose names begin with prefix, in any order. It may leave out their values
-	// and tags, even when asked for them.
+	// and tags, even when asked for them. Unless asked for settings, it must use the most up-to-date listing
+	// that the service has.
 	List(ctx context.Context, prefix string, parts Parts) ([]Secret, error)
 
 	// Versions lists every version that the store keeps, newest first, without values.
 	Versions(ctx context.Context, name string) ([]Secret, error)
 
 	// Create makes a secret. It must leave a taken name untouched, and return ErrExists, or
-	// ErrDeleted for a name that a recoverable secret holds.
+	// ErrDeleted for the name of a recoverable secret. If it fails when it may have created the secret, the error
+	// must match ErrMayHaveWritten. If it knows that it did, it should return the version beside the error.
 	Create(ctx context.Context, name string, value Value, metadata Metadata) (Secret, error)
 
 	// Write adds a version with this value, and with exactly this metadata.
@@ -41,12 +44,38 @@ type Store interface {
 	Edit(ctx context.Context, current Secret, metadata Metadata) (Secret, error)
 
 	// Delete removes a secret, recoverably where the store is a Recycler. A missing one is no error.
-	Delete(ctx context.Context, current Secret) error
+	// configured are the settings that the user gave, some of which may apply only to a delete.
+	Delete(ctx context.Context, current Secret, configured Attrs) error
+}
+
+// Refresher is a store that can check a known secret in fewer calls than Read takes.
+type Refresher interface {
+	// Refresh is Read for a caller that last saw the secret as given: its Name and Stamp, the settings and tags
+	// that matter to the caller, and its Value if known. If whole is false, the result may lack the other
+	// settings and tags.
+	Refresh(ctx context.Context, last Secret, parts Parts) (current Secret, whole bool, err error)
+}
+
+// MarkKeeper is a store in which an outside write can drop a secret's holder marks. Its Write must leave the old
+// marks where LastMarks finds them.
+type MarkKeeper interface {
+	// LastMarks returns the marks that the secret last had, for a current version that has none.
+	LastMarks(ctx context.Context, current Secret) (Tags, error)
+
+	// ForgetMarks makes sure that LastMarks never again returns a mark that current does not have.
+	ForgetMarks(ctx context.Context, current Secret) error
+}
+
+// Enabler is a store whose Rules.Withholds can be true.
+type Enabler interface {
+	// Enable makes the current version's value readable.
+	Enable(ctx context.Context, current Secret) error
 }
 
 // Recycler is a store that keeps deleted secrets for a while.
 type Recycler interface {
-	// Deleted returns the last version of a deleted secret, without its value, or ErrNotFound.
+	// Deleted returns the last version of a deleted secret, with its tags and without its value, or ErrNotFound.
+	// It may return ErrNotFound for up to Rules.DeleteLag after the delete.
 	Deleted(ctx context.Context, name string) (Secret, error)
 
 	// Recover brings a deleted secret back, or returns ErrNotFound.
@@ -76,11 +105,6 @@ type Query struct {
 	// Known is the version that the caller last saw as current. It settles ties where a store can
 	// tell the current version only by its age, and exposes a read that lags behind.
 	Known Stamp
-	// KnownValue is the Known version's, if the caller has it. A driver may return it in place of a read.
-	KnownValue Value
-	// Expected are some of the settings of the Known version, and some of the tags. A driver that can
-	// confirm them more cheaply than it can read them all may return just those, as a Partial secret.
-	Expected *Metadata
 }
 
 // Stamp identifies a version. A number alone does not: it starts again when a secret is deleted and
@@ -105,8 +129,6 @@ const (
 	WithTags
 	// WithStoredValue asks for the value without decrypting it, where a store can return ciphertext.
 	WithStoredValue
-	// Hurried lets a long List also use an index that has a low quota, and may lag behind the latest writes.
-	Hurried
 )
 
 // Has reports whether any of part is in the set.
@@ -120,8 +142,8 @@ type Secret struct {
 	Name    string
 	ID      string // the store's own identifier for all versions: an ARN, a URL
 	Managed bool   // the service maintains it for something else, such as a certificate
-	Partial bool   // its metadata is only what the query expected
-	Value   Value  // absent unless asked for, and while the secret is disabled
+	Rotated bool   // the service rotates its value on a schedule
+	Value   Value  // absent unless asked for, and while the store withholds it
 
 	// Labels and Author are known, if at all, from Versions.
 	Labels []string
@@ -136,6 +158,23 @@ type Metadata struct {
 
 // Tags are a secret's labels for people and policies.
 type Tags map[string]string
+
+// MarkPrefix begins the key of a holder mark: the tag that says that a resource instance uses the secret.
+const MarkPrefix = "holdfast-holder-"
+
+// Marks returns the tags that are holder marks.
+func (t Tags) Marks() Tags {
+	marks := Overlay(t, nil)
+	maps.DeleteFunc(marks, func(key, _ string) bool { return !strings.HasPrefix(key, MarkPrefix) })
+	return marks
+}
+
+// WithoutMarks returns the other tags.
+func (t Tags) WithoutMarks() Tags {
+	rest := Overlay(t, nil)
+	maps.DeleteFunc(rest, func(key, _ string) bool { return strings.HasPrefix(key, MarkPrefix) })
+	return rest
+}
 
 // Diff returns the tags to set, and the keys to remove, to go from these tags to the wanted ones.
 func (t Tags) Diff(wanted Tags) (added Tags, removed []string) {
@@ -163,13 +202,9 @@ type Attr string
 const (
 	Description Attr = "description"
 	KeyID       Attr = "key_id"
-	Enabled     Attr = "enabled"
 	NotBefore   Attr = "not_before_date"
 	Expires     Attr = "expiration_date"
 )
-
-// Disabled reports whether the store withholds the value of a secret with these settings.
-func (a Attrs) Disabled() bool { return a[Enabled] == "false" }
 
 // Overlay returns base with the entries of top added, changing neither.
 func Overlay[M ~map[K]string, K comparable](base, top M) M {

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -47,6 +48,8 @@ func withBuild(m *testing.M) int {
 	return m.Run()
 }
 
+// mirror builds the provider into dir. The CLI configuration runs it where it is, which needs no init and halves the
+// time of a command. The folder "plugins" has it too, for the tests that install providers.
 func mirror(dir, race string) (executable, cliConfig string, err error) {
 	executable, cliConfig = filepath.Join(dir, "holdfast"), filepath.Join(dir, "cli.tfrc")
 	compile := exec.Command("go", "build", race, "-ldflags=-s", "-o", executable, "./cmd/holdfast")
@@ -54,9 +57,9 @@ func mirror(dir, race string) (executable, cliConfig string, err error) {
 	if output, err := compile.CombinedOutput(); err != nil {
 		return "", "", fmt.Errorf("go build: %w\n%s", err, output)
 	}
-	plugins := filepath.Join(dir, "plugins")
-	if _, err := install.Mirror(plugins).Install(executable, ""); err != nil {
+	if _, err := install.Mirror(filepath.Join(dir, "plugins")).Install(executable, ""); err != nil {
 		return "", "", err
 	}
-	return executable, cliConfig, os.WriteFile(cliConfig, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", plugins), 0o600)
+	sources := block("provider_installation", block("dev_overrides", fmt.Sprintf("%q = %q", install.Source, dir)), block("filesystem_mirror", fmt.Sprintf("path = %q", filepath.Join(dir, "plugins"))))
+	return executable, cliConfig, errors.Join(os.Symlink(executable, filepath.Join(dir, "terraform-provider-holdfast")), os.WriteFile(cliConfig, []byte(sources), 0o600))
 }

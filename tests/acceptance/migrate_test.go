@@ -41,6 +41,7 @@ func (s *stack) withIncumbents() {
 	s.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n  filesystem_mirror { path = %q }\n}\n",
 		filepath.Join(filepath.Dir(build.cliConfig), "plugins"), testenv.Incumbents.Path(s.t)))
 	s.setenv("TF_CLI_CONFIG_FILE=" + filepath.Join(s.dir, "cli.tfrc"))
+	s.needsInit = true
 }
 
 // withTools lets a shell in the stack run holdfast, and the stack's tool as terraform.

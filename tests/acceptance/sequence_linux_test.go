@@ -19,7 +19,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/install"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
 )
 
@@ -61,8 +60,7 @@ type sequence struct {
 
 func newSequence(t *testing.T, shared *world, seed int, f fault, random *rand.Rand) *sequence {
 	w := *shared
-	w.stack = &stack{t: t, tool: w.tool, dir: t.TempDir(), env: slices.Clone(w.env), initialized: true}
-	w.skipInstalling()
+	w.stack = &stack{t: t, tool: w.tool, dir: t.TempDir(), env: slices.Clone(w.env)}
 	s := &sequence{world: &w, Rand: random, name: fmt.Sprint("seed", seed), fault: f, theirs: map[string]string{}, keys: []string{""}}
 	s.isSet, s.adopts = s.IntN(5) < 2, s.IntN(2) == 0
 	s.form = []string{"value", "value_wo", "counter", "generate"}[s.IntN(4)]
@@ -76,16 +74,6 @@ func newSequence(t *testing.T, shared *world, seed int, f fault, random *rand.Ra
 	}
 	s.purges, s.prunes = len(s.theirs) == 0 && s.IntN(4) == 0, s.isSet && s.IntN(2) == 0
 	return s
-}
-
-// skipInstalling runs the provider where it is, which halves the time of a run.
-func (s *stack) skipInstalling() {
-	dir := s.t.TempDir()
-	if err := os.Symlink(build.executable, filepath.Join(dir, "terraform-provider-holdfast")); err != nil {
-		s.t.Fatal(err)
-	}
-	s.write("cli.tfrc", block("provider_installation", block("dev_overrides", fmt.Sprintf("%q = %q", install.Source, dir))))
-	s.setenv("TF_CLI_CONFIG_FILE=" + filepath.Join(s.dir, "cli.tfrc"))
 }
 
 func (s *sequence) strike() { s.struck.Store(true) }
@@ -268,7 +256,6 @@ func (s *sequence) recover(verb string, excused bool) outcome {
 func (s *sequence) race() {
 	s.strike()
 	s.rival = s.another()
-	s.rival.initialized = true
 	value := `value = "CANARY-rival"`
 	if s.isSet {
 		value = `values = { a = "CANARY-rival" }`

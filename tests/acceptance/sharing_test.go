@@ -57,6 +57,7 @@ func TestAdoptAComputedNameInNestedModules(t *testing.T) {
 		w.other.Put("db", "theirs")
 		w.write("outer/main.tf", block(`module "inner"`, `source = "./inner"`))
 		w.write("outer/inner/main.tf", requirement+deferred("name", `"db"`, 0)+w.at("name = terraform_data.name.output", w.scope, adopt))
+		w.needsInit = true
 		w.with(block(`module "outer"`, `source = "./outer"`)).apply()
 		w.holds("db", "v", 2)
 	})

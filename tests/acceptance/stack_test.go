@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,10 +27,11 @@ const requirement = `terraform {
 
 // stack is a folder with a configuration and its state.
 type stack struct {
-	t           *testing.T
-	tool, dir   string
-	env         []string
-	initialized bool
+	t         *testing.T
+	tool, dir string
+	env       []string
+	// needsInit is set for a stack that has modules or other providers, until init has run.
+	needsInit bool
 }
 
 func newStack(t *testing.T, tool string, env ...string) *stack {
@@ -39,7 +41,8 @@ func newStack(t *testing.T, tool string, env ...string) *stack {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
-	base := append(testenv.Environ(t), "TMPDIR="+tmp, "TF_CLI_CONFIG_FILE="+build.cliConfig, "TF_INPUT=0", "TF_IN_AUTOMATION=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	base := append(testenv.Environ(t), "TMPDIR="+tmp, "TF_CLI_CONFIG_FILE="+build.cliConfig, "TF_INPUT=0", "TF_IN_AUTOMATION=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"TF_DISABLE_PLUGIN_TLS=1", "GOGC=400") // these two only save time
 	return &stack{t: t, tool: tool, dir: t.TempDir(), env: append(base, env...)}
 }
 
@@ -103,17 +106,19 @@ func (o output) omits(phrases ...string) output {
 	return o
 }
 
+var overridesWarning = regexp.MustCompile(`(?s)Warning: Provider development overrides are in effect.*?published\s+releases\.`)
+
 func (s *stack) exec(program string, args ...string) (output, error) {
 	command := exec.CommandContext(s.t.Context(), program, args...)
 	command.Dir, command.Env = s.dir, s.env
 	text, err := command.CombinedOutput()
-	return output{s.t, string(text)}, err
+	return output{s.t, overridesWarning.ReplaceAllString(string(text), "")}, err
 }
 
 func (s *stack) try(verb string, args ...string) (output, error) {
 	s.t.Helper()
-	if !s.initialized {
-		s.initialized = true
+	if s.needsInit {
+		s.needsInit = false
 		s.run("init")
 	}
 	flags := []string{verb, "-no-color"}

@@ -50,7 +50,7 @@ func Run(t *testing.T, target Target) {
 	if _, ok := target.Store.(store.Recycler); ok {
 		tests["recover"], tests["purge"], tests["purge deleted"] = recoverDeleted, purge, purgeDeleted
 	}
-	if target.Rules.TagsPerVersion {
+	if _, ok := target.Store.(store.MarkKeeper); ok {
 		tests["tags of old versions"] = oldTags
 	}
 	if _, ok := target.Store.(store.Labeler); ok {
@@ -119,7 +119,7 @@ func (s secret) remove() {
 	if recycler, ok := s.Store.(store.Recycler); ok {
 		err = recycler.Purge(s.ctx, current)
 	} else {
-		err = s.Store.Delete(s.ctx, current)
+		err = s.Store.Delete(s.ctx, current, nil)
 	}
 	if err != nil && !errors.Is(err, store.ErrProtected) {
 		s.Errorf("cleaning up: %v", err)
@@ -132,7 +132,7 @@ func missing(s secret) {
 	if versions, err := s.Store.Versions(s.ctx, s.name); len(versions) > 0 || err != nil && !errors.Is(err, store.ErrNotFound) {
 		s.Errorf("it has the versions %v, %v", versions, err)
 	}
-	s.fails(s.Store.Delete(s.ctx, store.Secret{Name: s.name}), nil)
+	s.fails(s.Store.Delete(s.ctx, store.Secret{Name: s.name}, nil), nil)
 }
 
 func roundTrip(s secret) {
@@ -216,7 +216,7 @@ func setting(s secret, attr store.Attr, values [2]string) {
 }
 
 func deleteAndCreate(s secret) {
-	s.fails(s.Store.Delete(s.ctx, s.must(s.tryCreate("first", store.Tags{"old": "1"}))), nil)
+	s.fails(s.Store.Delete(s.ctx, s.must(s.tryCreate("first", store.Tags{"old": "1"})), nil), nil)
 	_, err := s.tryRead()
 	s.fails(err, store.ErrNotFound)
 	created, err := s.tryCreate("second", nil)
@@ -234,7 +234,7 @@ func recoverDeleted(s secret) {
 	s.fails(err, store.ErrNotFound)
 
 	first := s.must(s.tryCreate("first", nil))
-	s.fails(s.Store.Delete(s.ctx, first), nil)
+	s.fails(s.Store.Delete(s.ctx, first, nil), nil)
 	s.must(recycler.Recover(s.ctx, s.name)) // while the delete is still under way
 	recovered := s.holds("first", first.Version)
 	s.holds("second", s.must(s.Store.Write(s.ctx, recovered, store.NewValue("second"), recovered.Metadata)).Version)
@@ -243,10 +243,10 @@ func recoverDeleted(s secret) {
 // purgeDeleted finds a deleted secret, once the store shows it so, and purges it.
 func purgeDeleted(s secret) {
 	recycler := s.Store.(store.Recycler)
-	first := s.must(s.tryCreate("first", nil))
+	first := s.must(s.tryCreate("first", store.Tags{"kept": "1"}))
 	_, err := recycler.Deleted(s.ctx, s.name)
 	s.fails(err, store.ErrNotFound)
-	s.fails(s.Store.Delete(s.ctx, first), nil)
+	s.fails(s.Store.Delete(s.ctx, first, nil), nil)
 	var deleted store.Secret
 	s.fails(store.Retry(s.ctx, func() error {
 		if deleted, err = recycler.Deleted(s.ctx, s.name); errors.Is(err, store.ErrNotFound) {
@@ -254,8 +254,8 @@ func purgeDeleted(s secret) {
 		}
 		return err
 	}), nil)
-	if deleted.Version != first.Version {
-		s.Errorf("it was deleted at version %s, not %s", first.Version, deleted.Version)
+	if deleted.Version != first.Version || deleted.Tags["kept"] != "1" {
+		s.Errorf("it was deleted at version %s with one tag, and shows as %+v", first.Version, deleted)
 	}
 	if err := recycler.Purge(s.ctx, deleted); !errors.Is(err, store.ErrProtected) {
 		s.fails(err, nil)
@@ -340,7 +340,7 @@ func list(s secret) {
 	for _, child := range s.children(12) {
 		want[child.Name] = true
 	}
-	for _, parts := range []store.Parts{0, store.WithAttrs, store.WithValue | store.Hurried} {
+	for _, parts := range []store.Parts{0, store.WithAttrs, store.WithValue} {
 		listed, err := s.Store.List(s.ctx, s.name+s.Separator, parts)
 		s.fails(err, nil)
 		got := map[string]bool{}
@@ -359,9 +359,12 @@ func manyAtOnce(s secret) {
 	created := s.children(count)
 	s.must(s.Store.Edit(s.ctx, created[retagged], store.Metadata{Attrs: created[retagged].Attrs, Tags: store.Tags{"same": "2"}}))
 	s.must(s.Store.Write(s.ctx, created[rewritten], store.NewValue("new"), created[rewritten].Metadata))
-	s.fails(s.Store.Delete(s.ctx, created[deleted]), nil)
+	s.fails(s.Store.Delete(s.ctx, created[deleted], nil), nil)
 	s.each(count, func(i int) error {
-		read, err := s.Store.Read(s.ctx, store.Query{Name: created[i].Name, Parts: everything, Known: created[i].Stamp, Expected: &created[i].Metadata})
+		read, err := s.Store.Read(s.ctx, store.Query{Name: created[i].Name, Parts: everything, Known: created[i].Stamp})
+		if refresher, refreshes := s.Store.(store.Refresher); refreshes {
+			read, _, err = refresher.Refresh(s.ctx, created[i], everything)
+		}
 		if errors.Is(err, store.ErrNotFound) != (i == deleted) ||
 			i != deleted && ((read.Tags["same"] == "2") != (i == retagged) || (read.Value.Reveal() == strconv.Itoa(i)) == (i == rewritten)) {
 			s.Errorf("secret %d is %+v, %v", i, read, err)

@@ -31,10 +31,13 @@ const (
 	Incumbents Peer = "incumbents/plugins"
 )
 
-// Path locates the peer. Where it is not installed the test is skipped, or fails in CI.
+// Path locates the peer. Where it is not installed the test is skipped, or fails in CI. -short skips it always.
 func (p Peer) Path(t testing.TB) string {
 	t.Helper()
 	path := filepath.Join(Root(), ".peers", string(p))
+	if testing.Short() {
+		t.Skipf("left out by -short: it needs %s", p)
+	}
 	if _, err := os.Stat(path); err != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatalf("%s is not installed: run `make peers`", p)

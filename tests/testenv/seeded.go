@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"flag"
+	"log/slog"
 	"os"
 	"strconv"
 	"testing"
@@ -15,5 +16,19 @@ func Seeded(m *testing.M, checks int) {
 			panic(err)
 		}
 	}
-	os.Exit(m.Run())
+	os.Exit(Isolated(m))
+}
+
+// Isolated runs a package's tests with locks of their own, and with the product's log turned off.
+func Isolated(m *testing.M) int {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	dir, err := os.MkdirTemp("", "holdfast-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	if err := os.Setenv("XDG_CACHE_HOME", dir); err != nil {
+		panic(err)
+	}
+	return m.Run()
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Retryer has the SDK retry broken connections a few times. Throttling is left to the driver, which
-// learns from it.
+// Retryer is for the clients that sign in. It has the SDK retry broken connections a few times, and leaves
+// throttling to the caller.
 func Retryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxBackoff = 500 * time.Millisecond
@@ -67,7 +67,7 @@ func (c Call) classify(err error) error {
 	if failure := store.FailedSignIn(err); failure != nil {
 		return failure
 	}
-	failure := &store.Error{Call: strings.TrimSpace(c.Action + " " + c.Name)}
+	failure := &store.Error{Call: c.String()}
 	if refusal, answered := errors.AsType[smithy.APIError](err); answered {
 		failure.Code, failure.Message = refusal.ErrorCode(), c.Value.Scrub(Message(refusal))
 		failure.Kind, failure.Hint = c.service.Codes[failure.Code].Kind, c.service.Codes[failure.Code].Hint
@@ -86,6 +86,9 @@ func (c Call) classify(err error) error {
 		}
 	} else {
 		failure.Message, failure.Hint = c.Value.Scrub(err.Error()), "Check the region, the endpoint and the network"
+		if !serverFault(err) {
+			return store.Unanswered(failure)
+		}
 	}
 	if c.service.Codes[failure.Code].Temporary || serverFault(err) {
 		return store.Temporary(failure)

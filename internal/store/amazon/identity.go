@@ -5,7 +5,6 @@ package amazon
 import (
 	"context"
 	"strings"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -18,32 +17,24 @@ type Identity struct {
 	way string
 	sts *sts.Client
 
-	mu      sync.Mutex
-	account string
+	account store.Lazy[string]
 }
 
 // NewIdentity returns the identity of config's credentials. For errors, way says where they came from.
 func NewIdentity(config aws.Config, way string) *Identity {
-	config.Retryer = Retryer
-	return &Identity{way: way, sts: sts.NewFromConfig(config)}
+	return &Identity{way: way, sts: sts.NewFromConfig(Configured(config))}
 }
 
 // Account returns the account's ID, for which it asks once.
 func (i *Identity) Account(ctx context.Context) (string, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.account != "" {
-		return i.account, nil
-	}
-	err := store.Retry(ctx, func() error {
-		caller, err := i.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	return i.account.Get(ctx, func() (string, error) {
+		service := &Service{Identity: i, Quota: func(action string) string { return action }}
+		caller, err := Send(ctx, service.Call("sts:GetCallerIdentity", ""), i.sts.GetCallerIdentity, &sts.GetCallerIdentityInput{})
 		if err != nil {
-			return (&Service{Identity: i}).Call("sts:GetCallerIdentity", "").classify(err)
+			return "", err
 		}
-		i.account = aws.ToString(caller.Account)
-		return nil
+		return aws.ToString(caller.Account), nil
 	})
-	return i.account, err
 }
 
 var partitions = map[string]string{

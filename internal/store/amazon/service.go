@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/smithy-go/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
@@ -34,6 +36,8 @@ type Call struct {
 	service *Service
 }
 
+func (c Call) String() string { return strings.TrimSpace(c.Action + " " + c.Name) }
+
 // Call begins a call about the named secret.
 func (s *Service) Call(action, name string) Call { return Call{Action: action, Name: name, service: s} }
 
@@ -42,37 +46,38 @@ func Send[In, Out, Options any](ctx context.Context, c Call, call func(context.C
 	pacer, _ := c.service.pacers.LoadOrStore(c.service.Quota(c.Action), &store.Pacer{})
 	var output Out
 	err := store.Retry(ctx, func() error {
-		return pacer.(*store.Pacer).Do(ctx, func() (err error) {
-			if output, err = call(ctx, input); err != nil {
+		return pacer.(*store.Pacer).Do(ctx, c.String(), func() (err error) {
+			switch output, err = call(ctx, input); {
+			case err == nil:
+				return nil
+			case readAction.MatchString(c.Action):
 				return c.classify(err)
 			}
-			return nil
+			return store.AfterWrite(c.classify(err), statusOf(err))
 		})
 	})
 	return output, err
 }
 
-// Configured returns the configuration for a driver's client.
+// Configured returns the configuration for a driver's client. It limits the time of each attempt, and leaves
+// retries to Send, except those with which the SDK corrects for a wrong clock.
 func Configured(config aws.Config) aws.Config {
-	config.Retryer, config.APIOptions = Retryer, append(slices.Clip(config.APIOptions), noteWrites)
+	config.Retryer = func() aws.Retryer {
+		return retry.NewStandard(func(o *retry.StandardOptions) {
+			o.RateLimiter, o.Retryables = ratelimit.None, []retry.IsErrorRetryable{retry.RetryableError{}}
+		})
+	}
+	switch client := config.HTTPClient.(type) {
+	case nil:
+		config.HTTPClient = awshttp.NewBuildableClient().WithTimeout(store.AttemptLimit)
+	case *awshttp.BuildableClient:
+		config.HTTPClient = client.WithTimeout(store.AttemptLimit)
+	}
 	return config
 }
 
-// noteWrites goes below the SDK's retries, which report only the last attempt.
-func noteWrites(stack *middleware.Stack) error {
-	if readAction.MatchString(stack.ID()) {
-		return nil
-	}
-	note := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-		out, metadata, err := next.HandleFinalize(ctx, in)
-		store.NoteWrite(ctx, statusOf(err))
-		return out, metadata, err
-	}
-	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("NoteWrite", note), middleware.After)
-}
-
 var (
-	readAction = regexp.MustCompile(`^(Get|BatchGet|List|Describe)`)
+	readAction = regexp.MustCompile(`:(Get|BatchGet|List|Describe)`)
 	regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
 )
 

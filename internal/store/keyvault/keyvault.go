@@ -32,6 +32,8 @@ func init() {
 
 // Store is one vault.
 type Store struct {
+	Marks
+
 	client  *azsecrets.Client
 	host    string
 	witness string
@@ -56,12 +58,13 @@ func New(host string, options Options) (*Store, error) {
 			APIVersion:       apiVersion,
 			Transport:        options.Transport,
 			PerCallPolicies:  []policy.Policy{newFirstAlone()},
-			PerRetryPolicies: []policy.Policy{noteWrites{}},
-			// The SDK retries broken connections a few times; call outlasts what the service answers.
-			Retry: policy.RetryOptions{RetryDelay: 100 * time.Millisecond, TryTimeout: time.Minute, StatusCodes: []int{}},
+			PerRetryPolicies: []policy.Policy{limitAttempt{}},
+			Retry:            policy.RetryOptions{MaxRetries: -1}, // call does the retrying
 		},
 	})
-	return &Store{client: client, host: host, witness: options.Witness}, err
+	s := &Store{client: client, host: host, witness: options.Witness}
+	s.Marks = Marks{s}
+	return s, err
 }
 
 // Account implements store.Store. A vault's host is unique in the world.
@@ -90,19 +93,8 @@ func (p permission) String() string {
 	return fmt.Sprintf("%s (in an access policy, the secret permission %s)", action, p.policy)
 }
 
-var (
-	// errDisabled is the kind of a refused read of a disabled version.
-	errDisabled = errors.New("disabled")
-	// errNoRole is the denial of a role that is missing, or does not work yet. The two look alike.
-	errNoRole = fmt.Errorf("role %w", store.ErrDenied)
-)
-
-func awaitRole(ctx context.Context, err error) error {
-	if errors.Is(err, errNoRole) && store.AwaitsAccess(ctx) {
-		return store.Temporary(err)
-	}
-	return err
-}
+// errDisabled is the kind of a refused read of a disabled version.
+var errDisabled = errors.New("disabled")
 
 // request describes a call for its errors.
 type request struct {
@@ -121,18 +113,27 @@ func (s *Store) attempt(ctx context.Context, r request, send func() error) error
 	if r.needs == toSet {
 		pacer = &s.writes
 	}
-	return pacer.Do(ctx, func() error { return s.classify(ctx, r, send()) })
+	return pacer.Do(ctx, s.nameOf(r), func() error {
+		err := send()
+		if r.needs == toGet || r.needs == toList || r.needs == toGetDeleted {
+			return s.classify(ctx, r, err)
+		}
+		refusal, _ := errors.AsType[*azcore.ResponseError](err)
+		return store.AfterWrite(s.classify(ctx, r, err), orZero(refusal).StatusCode)
+	})
 }
 
-// noteWrites goes below the SDK's retries, which report only the last attempt.
-type noteWrites struct{}
+func (s *Store) nameOf(r request) string {
+	return fmt.Sprintf("%s %s in %s", r.needs.policy, r.name, s.host)
+}
 
-func (noteWrites) Do(request *policy.Request) (*http.Response, error) {
-	response, err := request.Next()
-	if raw := request.Raw(); raw.Method != http.MethodGet {
-		store.NoteWrite(raw.Context(), orZero(response).StatusCode)
-	}
-	return response, err
+// limitAttempt limits the time of one request. Unlike the SDK's TryTimeout, it does not count signing in.
+type limitAttempt struct{}
+
+func (limitAttempt) Do(request *policy.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(request.Raw().Context(), store.AttemptLimit)
+	defer cancel()
+	return request.WithContext(ctx).Next()
 }
 
 func (s *Store) classify(ctx context.Context, r request, err error) error {
@@ -142,14 +143,15 @@ func (s *Store) classify(ctx context.Context, r request, err error) error {
 	if failure := store.FailedSignIn(err); failure != nil {
 		return failure
 	}
-	failure := &store.Error{Call: fmt.Sprintf("%s %s in %s", r.needs.policy, r.name, s.host)}
+	failure := &store.Error{Call: s.nameOf(r)}
 	var refusal *azcore.ResponseError
 	if !errors.As(err, &refusal) {
 		failure.Message, failure.Hint = r.value.Scrub(err.Error()), "Check the vault's name and the network"
 		if s.vaultIsGone(ctx, err) {
-			failure.Kind, failure.Hint = store.ErrNoStore, "The vault does not exist: check its name, and its private DNS zone if it has one"
+			failure.Kind, failure.Hint = store.ErrUnresolved, "The vault does not exist, or a private DNS zone has no record for it: check its name, and the zone if it has one"
+			return failure
 		}
-		return failure
+		return store.Unanswered(failure)
 	}
 
 	var body struct {
@@ -177,9 +179,8 @@ func (s *Store) classify(ctx context.Context, r request, err error) error {
 	case status == http.StatusForbidden:
 		failure.Kind, failure.Hint = store.ErrDenied, fmt.Sprintf("Allow this identity %s. A new role can take minutes to work", r.needs)
 		if failure.Code == "ForbiddenByRbac" || failure.Code == "ForbiddenByPolicy" || failure.Code == "AccessDenied" {
-			failure.Kind = errNoRole
+			failure.Kind = store.ErrRolePending // a role that is missing looks the same
 		}
-		return awaitRole(ctx, failure)
 	case status == http.StatusUnauthorized:
 		failure.Hint = "The vault does not accept this identity's token: check that it belongs to the vault's tenant"
 	case status == http.StatusConflict, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= 500:

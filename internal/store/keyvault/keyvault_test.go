@@ -109,7 +109,7 @@ func TestWhichFailuresAreOutlasted(t *testing.T) {
 	}{
 		"throttling":   {cloud.KeyVaultError(http.StatusTooManyRequests, "VaultRequestTypeLimitReached", ""), true},
 		"server error": {&cloud.Reply{Status: http.StatusBadGateway, Body: "<html>"}, true},
-		"new role":     {cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByRbac", ""), true},
+		"new role":     {cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByRbac", ""), false},
 		"firewall":     {cloud.KeyVaultError(http.StatusForbidden, "ForbiddenByFirewall", ""), false},
 		"echo":         {cloud.KeyVaultError(http.StatusBadRequest, "", "bad: hunter2-hunter2"), false},
 	} {
@@ -122,7 +122,10 @@ func TestWhichFailuresAreOutlasted(t *testing.T) {
 				}
 				return nil
 			})
-			_, err := secrets.Create(store.AwaitAccess(t.Context()), "db", store.NewValue("hunter2-hunter2"), store.Metadata{})
+			_, err := secrets.Create(t.Context(), "db", store.NewValue("hunter2-hunter2"), store.Metadata{})
+			if errors.Is(err, store.ErrRolePending) != (name == "new role") {
+				t.Errorf("only a role that may be on its way is to be waited for: %v", err)
+			}
 			if (err == nil) != test.outlasted || err != nil && strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("got %v after %d attempts", err, count.Load())
 			}

@@ -15,35 +15,26 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Read implements store.Store. One call returns every part. Where that call is refused, because the
+// Read implements store.Store. One call returns every part. If that call is refused, because the
 // version is disabled or the identity may not see values, the list of versions gives the metadata.
-func (s *Store) Read(ctx context.Context, query store.Query) (secret store.Secret, err error) {
-	err = store.Retry(ctx, func() error {
-		// A role is worth waiting for only when neither way is open.
-		secret, err = s.read(store.WithoutAwait(ctx), query)
-		return awaitRole(ctx, err)
-	})
-	return secret, err
-}
-
-func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, error) {
+func (s *Store) Read(ctx context.Context, query store.Query) (store.Secret, error) {
 	secret, err := s.get(ctx, query.Name, query.Version)
-	disabled := errors.Is(err, errDisabled)
-	if !disabled && (query.Parts.Has(store.WithValue) || !errors.Is(err, store.ErrDenied)) {
+	withheld := errors.Is(err, errDisabled)
+	if !withheld && (query.Parts.Has(store.WithValue) || !errors.Is(err, store.ErrDenied)) {
 		return secret, err
 	}
 	versions, listErr := s.Versions(ctx, query.Name)
 	if listErr != nil {
-		if disabled {
+		if withheld {
 			return secret, fmt.Errorf("%s is disabled, so only its list of versions describes it: %w", query.Name, listErr)
 		}
 		return secret, err
 	}
 	versions = slices.DeleteFunc(versions, func(v store.Secret) bool {
-		return disabled && !v.Attrs.Disabled() || query.Version != "" && v.Version != query.Version
+		return withheld && !disabled(v.Attrs) || query.Version != "" && v.Version != query.Version
 	})
 	switch {
-	case len(versions) == 0 && disabled:
+	case len(versions) == 0 && withheld:
 		return secret, fmt.Errorf("%s changed while it was being read\nRun it again", query.Name)
 	case len(versions) == 0:
 		return secret, &store.Error{Kind: store.ErrNotFound, Call: "List " + query.Name + " in " + s.host, Message: "it has no such version"}
@@ -119,7 +110,7 @@ func (s *Store) secret(name string, from azsecrets.Secret) store.Secret {
 		Managed: orZero(from.Managed),
 		Metadata: store.Metadata{Tags: store.Tags{}, Attrs: store.Attrs{
 			ContentType:     orZero(from.ContentType),
-			store.Enabled:   strconv.FormatBool(attributes.Enabled == nil || *attributes.Enabled),
+			Enabled:         strconv.FormatBool(attributes.Enabled == nil || *attributes.Enabled),
 			store.NotBefore: dateText(attributes.NotBefore),
 			store.Expires:   dateText(attributes.Expires),
 		}},

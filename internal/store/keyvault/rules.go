@@ -5,13 +5,19 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// ContentType is a secret's own setting.
-const ContentType store.Attr = "content_type"
+// A secret's own settings.
+const (
+	ContentType store.Attr = "content_type"
+	Enabled     store.Attr = "enabled"
+)
+
+func disabled(attrs store.Attrs) bool { return attrs[Enabled] == "false" }
 
 const longestValue = 25600
 
@@ -20,17 +26,19 @@ var secretName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,127}$`)
 // Rules describes Key Vault. An edit cannot remove a date, so that takes a new version. Clearing the
 // content type is not documented to work either, and falls back to one.
 var Rules = &store.Rules{
-	Canonical:      strings.ToLower,
-	CheckName:      checkName,
-	CheckTag:       checkTag,
-	CheckDraft:     checkDraft,
-	MaxTags:        15,
-	TagsPerVersion: true,
+	Canonical:   strings.ToLower,
+	CheckName:   checkName,
+	CheckTag:    checkTag,
+	CheckDraft:  checkDraft,
+	MaxTags:     15,
+	Withholding: disabled,
+	DeleteLag:   3 * time.Second, // public recordings show about two
+	Separator:   "-",
 	Fields: map[store.Attr]store.Field{
 		ContentType:     {Parse: store.Text(255), Versioning: store.VersionToClear},
 		store.NotBefore: {Parse: store.Time, Versioning: store.VersionToClear},
 		store.Expires:   {Parse: store.Time, Versioning: store.VersionToClear},
-		store.Enabled:   {Parse: store.OneOf("true", "false"), Default: "true"},
+		Enabled:         {Parse: store.OneOf("true", "false"), Default: "true"},
 	},
 }
 
@@ -58,7 +66,7 @@ func checkDraft(d store.Draft) []error {
 	if startErr == nil && endErr == nil && end.Before(start) {
 		problems = append(problems, store.Problemf(store.NotBefore, "the secret would expire (%s) before it becomes valid (%s): move one of the dates", store.FormatTime(end), store.FormatTime(start)))
 	}
-	staysDisabled := d.Current.Disabled() && d.Attr(store.Enabled) == "false"
+	staysDisabled := disabled(d.Current) && d.Attr(Enabled) == "false"
 	if date, removed := removedDate(d.Current, d.Wanted); removed && staysDisabled && !d.Value.Present() {
 		problems = append(problems, store.Problemf(date, "removing %s writes the value again, and Key Vault withholds it while the secret is disabled: set enabled = true for one apply", date))
 	}

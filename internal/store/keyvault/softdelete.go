@@ -15,7 +15,7 @@ import (
 // absent from both the live and the deleted ones, and writes to its name are conflicts.
 
 // Delete implements store.Store.
-func (s *Store) Delete(ctx context.Context, current store.Secret) error {
+func (s *Store) Delete(ctx context.Context, current store.Secret, _ store.Attrs) error {
 	_, err := s.softDelete(ctx, current)
 	return err
 }
@@ -89,21 +89,20 @@ func (s *Store) Deleted(ctx context.Context, name string) (store.Secret, error) 
 		response, err = s.client.GetDeletedSecret(ctx, name, nil)
 		return err
 	})
-	return s.secret(name, azsecrets.Secret{ID: response.ID, Attributes: response.Attributes}), err
+	return s.secret(name, azsecrets.Secret{ID: response.ID, Attributes: response.Attributes, ContentType: response.ContentType, Tags: response.Tags}), err
 }
 
 // Recover implements store.Recycler.
 func (s *Store) Recover(ctx context.Context, name string) (secret store.Secret, err error) {
 	var response azsecrets.RecoverDeletedSecretResponse
-	ctx, mayHaveRecovered := store.WatchWrites(ctx)
 	err = s.call(ctx, request{needs: toRecover, name: name}, func() (err error) {
 		response, err = s.client.RecoverDeletedSecret(ctx, name, nil)
 		return err
 	})
 	// The reason why there is nothing to recover may be an earlier attempt, whose reply was lost.
-	if err != nil && (!errors.Is(err, store.ErrNotFound) || !mayHaveRecovered()) {
+	if err != nil && (!errors.Is(err, store.ErrNotFound) || !errors.Is(err, store.ErrMayHaveWritten)) {
 		return secret, err
 	}
 	query := store.Query{Name: name, Known: s.secret(name, response.Secret).Stamp}
-	return store.AwaitRecovery(ctx, s, query)
+	return store.AwaitRecovery(ctx, func() (store.Secret, error) { return s.Read(ctx, query) })
 }

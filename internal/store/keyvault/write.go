@@ -72,6 +72,12 @@ func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.M
 	return s.Write(ctx, latest, latest.Value, metadata)
 }
 
+// Enable implements store.Enabler.
+func (s *Store) Enable(ctx context.Context, current store.Secret) error {
+	_, err := s.patch(ctx, current, store.Metadata{Attrs: store.Attrs{Enabled: "true"}, Tags: current.Tags})
+	return err
+}
+
 func (s *Store) patch(ctx context.Context, current store.Secret, metadata store.Metadata) (store.Secret, error) {
 	changes := Rules.Changes(current.Attrs, metadata.Attrs)
 	parameters := azsecrets.UpdateSecretPropertiesParameters{SecretAttributes: attributes(changes), Tags: tagMap(metadata.Tags)}
@@ -96,8 +102,8 @@ func attributes(attrs store.Attrs) *azsecrets.SecretAttributes {
 		return nil
 	}
 	converted := &azsecrets.SecretAttributes{NotBefore: date(store.NotBefore), Expires: date(store.Expires)}
-	if _, named := attrs[store.Enabled]; named {
-		converted.Enabled = to.Ptr(!attrs.Disabled())
+	if _, named := attrs[Enabled]; named {
+		converted.Enabled = to.Ptr(!disabled(attrs))
 	}
 	return converted
 }

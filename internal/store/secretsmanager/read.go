@@ -23,24 +23,29 @@ const (
 )
 
 // Read implements store.Store. The value takes one call, which concurrent reads share, and everything else
-// another. A version's value never changes, so one that the caller has is not read again. Only a version that
-// is new to the caller, and whose value is not read, takes a call for its age.
+// another. A version that is new to the caller, and whose value is not read, takes a call for its age.
 func (s *Store) Read(ctx context.Context, query store.Query) (secret store.Secret, err error) {
 	if query.Parts == store.WithValue || query.Version != "" || query.Label != "" {
 		return s.get(ctx, query)
 	}
-	err = store.Retry(ctx, func() error {
-		secret, err = s.read(ctx, query)
-		return err
-	})
+	secret, _, err = s.Refresh(ctx, store.Secret{Name: query.Name, Stamp: query.Known}, query.Parts)
 	return secret, err
 }
 
-func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, error) {
+// Refresh implements store.Refresher. A version's value never changes, so one that the caller has is not read again.
+func (s *Store) Refresh(ctx context.Context, last store.Secret, parts store.Parts) (secret store.Secret, whole bool, err error) {
+	err = store.Retry(ctx, func() error {
+		secret, err = s.read(ctx, store.Query{Name: last.Name, Known: last.Stamp, Parts: parts}, last.Value)
+		return err
+	})
+	return secret, true, err
+}
+
+func (s *Store) read(ctx context.Context, query store.Query, knownValue store.Value) (store.Secret, error) {
 	var version store.Secret
 	var getErr error
 	var getting sync.WaitGroup
-	if query.Parts.Has(store.WithValue) && !query.KnownValue.Present() {
+	if query.Parts.Has(store.WithValue) && !knownValue.Present() {
 		getting.Go(func() { version, getErr = s.get(ctx, query) })
 	}
 	secret, deleted, err := s.describe(ctx, query.Name)
@@ -53,8 +58,8 @@ func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, erro
 		return secret, scheduled(query.Name)
 	case secret.Version == "":
 		return secret, nil
-	case known && query.KnownValue.Present():
-		secret.Value = query.KnownValue
+	case known && knownValue.Present():
+		secret.Value = knownValue
 	case query.Parts.Has(store.WithValue):
 		if version.Version != secret.Version && (getErr == nil || errors.Is(getErr, store.ErrNotFound)) {
 			version, getErr = s.described(ctx, secret)
@@ -90,14 +95,15 @@ func (s *Store) describe(ctx context.Context, name string) (_ store.Secret, dele
 	}
 	return secretOf(types.SecretListEntry{
 		Name: found.Name, ARN: found.ARN, Description: found.Description, KmsKeyId: found.KmsKeyId, Tags: found.Tags,
-		OwningService: found.OwningService, SecretVersionsToStages: found.VersionIdsToStages,
+		OwningService: found.OwningService, RotationEnabled: found.RotationEnabled, SecretVersionsToStages: found.VersionIdsToStages,
 	}), found.DeletedDate != nil, nil
 }
 
 func secretOf(entry types.SecretListEntry) store.Secret {
 	secret := store.Secret{
 		Name: aws.ToString(entry.Name), ID: aws.ToString(entry.ARN), Managed: aws.ToString(entry.OwningService) != "",
-		Stamp: store.Stamp{Created: aws.ToTime(entry.LastChangedDate)},
+		Rotated: aws.ToBool(entry.RotationEnabled),
+		Stamp:   store.Stamp{Created: aws.ToTime(entry.LastChangedDate)},
 		Metadata: store.Metadata{
 			Attrs: store.Attrs{store.Description: aws.ToString(entry.Description), store.KeyID: aws.ToString(entry.KmsKeyId)},
 			Tags:  store.Tags{},

@@ -26,6 +26,7 @@ var Rules = &store.Rules{
 	CheckDraft: checkDraft,
 	MaxTags:    amazon.MaxTags,
 	Binary:     true,
+	Separator:  "/",
 	Fields: map[store.Attr]store.Field{
 		store.Description: {Parse: store.Text(2048)},
 		store.KeyID:       {Parse: store.Text(2048), Default: "alias/aws/secretsmanager", Local: true},

@@ -145,9 +145,8 @@ func TestLostRepliesAddNoVersion(t *testing.T) {
 	if versions := must(secrets.Versions(ctx, "db"))(t); len(versions) != 2 {
 		t.Errorf("it has the versions %+v", versions)
 	}
-	written.Attrs = store.Attrs{secretsmanager.RecoveryWindow: "7"}
 	c.Calls()
-	if err := secrets.Delete(ctx, written); err != nil || !strings.Contains(c.Calls()[0].Body, `"RecoveryWindowInDays":7`) {
+	if err := secrets.Delete(ctx, written, store.Attrs{secretsmanager.RecoveryWindow: "7"}); err != nil || !strings.Contains(c.Calls()[0].Body, `"RecoveryWindowInDays":7`) {
 		t.Errorf("the delete failed, or had another window: %v", err)
 	}
 }

@@ -14,9 +14,9 @@ import (
 )
 
 // Delete implements store.Store.
-func (s *Store) Delete(ctx context.Context, current store.Secret) error {
+func (s *Store) Delete(ctx context.Context, current store.Secret, configured store.Attrs) error {
 	input := &awssm.DeleteSecretInput{SecretId: idOf(current)}
-	if days, err := strconv.ParseInt(current.Attrs[RecoveryWindow], 10, 64); err == nil {
+	if days, err := strconv.ParseInt(configured[RecoveryWindow], 10, 64); err == nil {
 		input.RecoveryWindowInDays = &days
 	}
 	return s.delete(ctx, current, input)
@@ -67,5 +67,5 @@ func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) 
 	if err != nil {
 		return secret, err
 	}
-	return store.AwaitRecovery(ctx, s, store.Query{Name: name})
+	return store.AwaitRecovery(ctx, func() (store.Secret, error) { return s.Read(ctx, store.Query{Name: name}) })
 }

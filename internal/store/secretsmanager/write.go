@@ -80,7 +80,7 @@ func (s *Store) written(ctx context.Context, name, version string, value store.V
 		}
 		return err
 	})
-	return secret, err
+	return secret, store.MayHaveWritten(err)
 }
 
 // Edit implements store.Store.

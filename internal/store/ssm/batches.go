@@ -20,25 +20,25 @@ import (
 const (
 	namesPerCall   = 10
 	valuesInFilter = 50
-	// smallestProof is how many parameters must share their tags to be worth a call to
+	// smallestSearch is how many parameters must share their tags to be worth a call to
 	// DescribeParameters, whose quota is far below that of listing each one's tags.
-	smallestProof = 5
+	smallestSearch = 5
 )
 
 // batches are the calls that serve many parameters at once.
 type batches struct {
 	get, getDecrypted store.Batcher[string, *types.Parameter] // nil for one that is not there
 	describe          store.Batcher[string, types.ParameterMetadata]
-	prove             store.Batcher[claim, types.ParameterMetadata]
+	search            store.Batcher[tagSearch, types.ParameterMetadata]
 	delete            store.Batcher[string, struct{}]
 }
 
-// claim says that a parameter has these tags, as JSON.
-type claim struct{ name, tags string }
+// tagSearch asks whether a parameter has these tags, which are JSON.
+type tagSearch struct{ name, tags string }
 
-func claimOf(name string, tags store.Tags) claim {
+func searchFor(name string, tags store.Tags) tagSearch {
 	encoded, _ := json.Marshal(tags)
-	return claim{name, string(encoded)}
+	return tagSearch{name, string(encoded)}
 }
 
 func (s *Store) setUpBatches() {
@@ -46,7 +46,7 @@ func (s *Store) setUpBatches() {
 	b.get.Size, b.get.Call = namesPerCall, s.getMany(false)
 	b.getDecrypted.Size, b.getDecrypted.Call = namesPerCall, s.getMany(true)
 	b.delete.Size, b.delete.Call = namesPerCall, s.deleteMany
-	b.prove.Size, b.prove.Call = valuesInFilter, s.proveMany
+	b.search.Size, b.search.Call = valuesInFilter, s.searchMany
 	b.describe.Size, b.describe.Call = valuesInFilter, func(ctx context.Context, names []string) (map[string]types.ParameterMetadata, error) {
 		return s.describeMany(ctx, names, nil)
 	}
@@ -111,20 +111,20 @@ func (s *Store) describeMany(ctx context.Context, names []string, tags store.Tag
 	return found, nil
 }
 
-// proveMany confirms the claims that it can, with one call for those that name the same tags.
-func (s *Store) proveMany(ctx context.Context, claims []claim) (map[claim]types.ParameterMetadata, error) {
+// searchMany returns the parameters that have the expected tags, with one call for those that expect the same.
+func (s *Store) searchMany(ctx context.Context, searches []tagSearch) (map[tagSearch]types.ParameterMetadata, error) {
 	groups := map[string][]string{}
-	for _, c := range claims {
+	for _, c := range searches {
 		groups[c.tags] = append(groups[c.tags], c.name)
 	}
 	var mu sync.Mutex
 	var calls errgroup.Group
-	proven := map[claim]types.ParameterMetadata{}
+	matched := map[tagSearch]types.ParameterMetadata{}
 	for encoded, names := range groups {
 		var tags store.Tags
 		_ = json.Unmarshal([]byte(encoded), &tags)
 		// A filter cannot ask for an empty value.
-		if len(names) < smallestProof || slices.Contains(slices.Collect(maps.Values(tags)), "") {
+		if len(names) < smallestSearch || slices.Contains(slices.Collect(maps.Values(tags)), "") {
 			continue
 		}
 		calls.Go(func() error {
@@ -132,10 +132,10 @@ func (s *Store) proveMany(ctx context.Context, claims []claim) (map[claim]types.
 			mu.Lock()
 			defer mu.Unlock()
 			for name, parameter := range found {
-				proven[claim{name, encoded}] = parameter
+				matched[tagSearch{name, encoded}] = parameter
 			}
 			return err
 		})
 	}
-	return proven, calls.Wait()
+	return matched, calls.Wait()
 }

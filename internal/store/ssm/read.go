@@ -16,65 +16,71 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
-// Read implements store.Store. It makes one call, and one more each for settings and tags, all shared with
-// concurrent reads where they can be.
+// Read implements store.Store. It makes one call, and one more each for settings and tags. Concurrent reads
+// share calls where they can.
 func (s *Store) Read(ctx context.Context, query store.Query) (secret store.Secret, err error) {
 	err = store.Retry(ctx, func() error {
-		secret, err = s.read(ctx, query)
+		if secret, err = s.getAtLeast(ctx, query); err == nil && query.Parts.Has(store.WithTags) {
+			secret.Tags, err = s.tags(ctx, query.Name)
+		}
+		if err == nil && query.Parts.Has(store.WithAttrs) {
+			secret.Attrs, err = s.describe(ctx, secret)
+		}
 		return err
 	})
 	return secret, err
 }
 
-func (s *Store) read(ctx context.Context, query store.Query) (store.Secret, error) {
-	var tags tagReading
-	var reading sync.WaitGroup
-	// A parameter that is expected to be there is worth asking about twice at once.
-	early := query.Parts.Has(store.WithTags) && query.Expected != nil
-	if early {
-		reading.Go(func() { tags = s.readTags(ctx, query) })
-	}
+// Refresh implements store.Refresher. Settings change only with a new version, so those of a known version are
+// not read again. One call checks the tags of many parameters that have the same ones.
+func (s *Store) Refresh(ctx context.Context, last store.Secret, parts store.Parts) (secret store.Secret, whole bool, err error) {
+	err = store.Retry(ctx, func() error {
+		var tags tagCheck
+		var checking sync.WaitGroup
+		if parts.Has(store.WithTags) {
+			checking.Go(func() { tags = s.checkTags(ctx, last) })
+		}
+		secret, err = s.getAtLeast(ctx, store.Query{Name: last.Name, Known: last.Stamp, Parts: parts})
+		checking.Wait()
+		secret.Tags, whole = tags.tags, tags.match == nil
+		switch err = cmp.Or(err, tags.err); {
+		case err != nil || !parts.Has(store.WithAttrs):
+		case last.Is(secret.Stamp):
+			secret.Attrs, whole = store.Overlay(last.Attrs, secret.Attrs), false
+		case tags.match != nil && describes(*tags.match, secret):
+			secret.Attrs = attrsOf(*tags.match)
+		default:
+			secret.Attrs, err = s.describe(ctx, secret)
+		}
+		return err
+	})
+	return secret, whole, err
+}
+
+// getAtLeast is get, with a temporary error for a version older than the known one.
+func (s *Store) getAtLeast(ctx context.Context, query store.Query) (store.Secret, error) {
 	secret, err := s.get(ctx, query)
-	if reading.Wait(); err != nil {
-		return secret, err
-	}
-	if number(secret.Version) < number(query.Known.Version) && secret.Created.Before(query.Known.Created) {
-		return secret, store.Temporary(fmt.Errorf("ssm:GetParameter still returns version %s of %s, not %s", secret.Version, query.Name, query.Known.Version))
-	}
-	if query.Parts.Has(store.WithTags) && !early {
-		tags = s.readTags(ctx, query)
-	}
-	secret.Tags, secret.Partial = tags.tags, tags.proven
-	switch {
-	case tags.err != nil || !query.Parts.Has(store.WithAttrs):
-		return secret, tags.err
-	case query.Expected != nil && query.Known.Is(secret.Stamp):
-		// Settings change only with a new version.
-		secret.Attrs, secret.Partial = store.Overlay(query.Expected.Attrs, secret.Attrs), true
-	case tags.proven && describes(tags.proof, secret):
-		secret.Attrs = attrsOf(tags.proof)
-	default:
-		secret.Attrs, err = s.describe(ctx, secret)
+	if err == nil && number(secret.Version) < number(query.Known.Version) && secret.Created.Before(query.Known.Created) {
+		err = store.Temporary(fmt.Errorf("ssm:GetParameter still returns version %s of %s, not %s", secret.Version, query.Name, query.Known.Version))
 	}
 	return secret, err
 }
 
-// tagReading is all of a parameter's tags, or the expected ones and the description that proved them.
-type tagReading struct {
-	tags   store.Tags
-	proven bool
-	proof  types.ParameterMetadata
-	err    error
+// tagCheck has all of a parameter's tags. If a search by the expected tags matched the parameter, it has only those.
+type tagCheck struct {
+	tags  store.Tags
+	match *types.ParameterMetadata
+	err   error
 }
 
-func (s *Store) readTags(ctx context.Context, query store.Query) (reading tagReading) {
-	if query.Expected != nil && len(query.Expected.Tags) > 0 {
-		if proof, proven := s.batches.prove.Do(ctx, claimOf(canonical(query.Name), query.Expected.Tags)); proven {
-			return tagReading{tags: query.Expected.Tags, proven: true, proof: proof}
+func (s *Store) checkTags(ctx context.Context, last store.Secret) tagCheck {
+	if len(last.Tags) > 0 {
+		if match, matched := s.batches.search.Do(ctx, searchFor(canonical(last.Name), last.Tags)); matched {
+			return tagCheck{tags: last.Tags, match: &match}
 		}
 	}
-	reading.tags, reading.err = s.tags(ctx, query.Name)
-	return reading
+	tags, err := s.tags(ctx, last.Name)
+	return tagCheck{tags: tags, err: err}
 }
 
 func (s *Store) get(ctx context.Context, query store.Query) (store.Secret, error) {

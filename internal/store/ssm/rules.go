@@ -59,6 +59,7 @@ var Rules = &store.Rules{
 	CheckTag:   amazon.CheckTag,
 	CheckDraft: checkDraft,
 	MaxTags:    amazon.MaxTags,
+	Separator:  "/",
 	Encryption: &store.Encryption{Attr: Type, On: secureString, Off: string(types.ParameterTypeString)},
 	Fields: map[store.Attr]store.Field{
 		Type:                 {Versioning: store.VersionAlways, Parse: store.OneOf(types.ParameterType("").Values()...), Permanent: true},

@@ -127,11 +127,11 @@ func (s *Store) put(ctx context.Context, input *awsssm.PutParameterInput, value 
 		}
 		return err
 	})
-	secret.Version = strconv.FormatInt(output.Version, 10)
+	secret.Name, secret.Version = name, strconv.FormatInt(output.Version, 10)
 	secret.Value = value
 	secret.Tags = metadata.Tags
 	secret.Attrs = store.Overlay(metadata.Attrs, store.Attrs{Type: string(input.Type), Tier: string(output.Tier)})
-	return secret, err
+	return secret, store.MayHaveWritten(err)
 }
 
 func (s *Store) retag(ctx context.Context, current store.Secret, wanted store.Tags) error {
@@ -156,7 +156,7 @@ func tagList(tags store.Tags) []types.Tag {
 }
 
 // Delete implements store.Store.
-func (s *Store) Delete(ctx context.Context, current store.Secret) error {
+func (s *Store) Delete(ctx context.Context, current store.Secret, _ store.Attrs) error {
 	var err error
 	if _, deleted := s.batches.delete.Do(ctx, current.Name); !deleted {
 		_, err = amazon.Send(ctx, s.service.Call("ssm:DeleteParameter", current.Name), s.ssm.DeleteParameter, &awsssm.DeleteParameterInput{Name: &current.Name})

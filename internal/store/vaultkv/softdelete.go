@@ -12,7 +12,7 @@ import (
 
 // Delete implements store.Store. As `vault kv delete` does, it hides the current version and leaves the
 // older ones to whoever asks for them by number.
-func (s *Store) Delete(ctx context.Context, current store.Secret) error {
+func (s *Store) Delete(ctx context.Context, current store.Secret, _ store.Attrs) error {
 	return s.delete(ctx, "data", current)
 }
 
@@ -56,5 +56,5 @@ func (s *Store) Recover(ctx context.Context, name string) (store.Secret, error) 
 	if err := s.send(ctx, request{method: http.MethodPost, path: s.path("undelete", name), body: body, needs: "update"}, nil); err != nil {
 		return store.Secret{}, err
 	}
-	return store.AwaitRecovery(ctx, s, store.Query{Name: name})
+	return store.AwaitRecovery(ctx, func() (store.Secret, error) { return s.Read(ctx, store.Query{Name: name}) })
 }

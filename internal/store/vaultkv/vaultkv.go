@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,32 +36,34 @@ type Server struct {
 	token  TokenSource
 	pacer  store.Pacer
 
-	mu      sync.Mutex
-	cluster string
+	cluster store.Lazy[string]
 }
 
 // TokenSource returns a token other than the one that Vault has just rejected, if it names one.
 type TokenSource func(ctx context.Context, rejected string) (string, error)
 
-// NewServer takes over the client's retries and namespace. A namespace goes in each path, since a Vault
-// that has none ignores the header, and would write to its root.
-func NewServer(client *api.Client, token TokenSource) *Server {
-	client.ClearNamespace()
-	client.ClearToken()
-	client.SetWrappingLookupFunc(func(_, _ string) string { return "" }) // under VAULT_WRAP_TTL, every folder would seem empty
-	client.SetMinRetryWait(50 * time.Millisecond)
-	client.SetMaxRetryWait(200 * time.Millisecond)
-	// The client retries broken connections a few times; send outlasts what the service answers.
-	client.SetCheckRetry(func(ctx context.Context, response *http.Response, err error) (bool, error) {
-		if err == nil {
+// NewServer returns the Vault that the client points at. It clears the client's namespace: that goes in each
+// path, since a Vault without namespaces ignores the header, and would write to its root.
+func NewServer(signIn *api.Client, token TokenSource) (*Server, error) {
+	client, err := signIn.Clone()
+	if err != nil {
+		return nil, err
+	}
+	client.SetCheckRetry(func(context.Context, *http.Response, error) (bool, error) { return false, nil }) // send does the retrying
+	for _, each := range []*api.Client{signIn, client} {
+		each.ClearNamespace()
+		each.ClearToken()
+		each.SetWrappingLookupFunc(func(_, _ string) string { return "" }) // under VAULT_WRAP_TTL, every folder would seem empty
+	}
+	signIn.SetMinRetryWait(50 * time.Millisecond)
+	signIn.SetMaxRetryWait(200 * time.Millisecond)
+	signIn.SetCheckRetry(func(ctx context.Context, response *http.Response, err error) (bool, error) {
+		if err == nil { // only broken connections are retried here
 			return false, nil
-		}
-		if broken, sent := errors.AsType[*url.Error](err); sent && !strings.EqualFold(broken.Op, http.MethodGet) {
-			store.NoteWrite(ctx, 0) // the client reports only the last attempt
 		}
 		return api.DefaultRetryPolicy(ctx, response, err)
 	})
-	return &Server{client: client, token: token}
+	return &Server{client: client, token: token}, nil
 }
 
 // Store is one mount.
@@ -77,11 +78,9 @@ type Store struct {
 func (s *Server) Open(mount store.Mount) *Store { return &Store{Server: s, mount: mount} }
 
 // Account implements store.Store. It is the cluster's ID, since one address may lead to several in turn,
-// as a forwarded port does. Where a proxy hides that, it is the address.
+// as a forwarded port does. Where a proxy hides the ID, it is the address.
 func (s *Server) Account(ctx context.Context) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.cluster == "" {
+	return s.cluster.Get(ctx, func() (string, error) {
 		var health struct {
 			ID string `json:"cluster_id"`
 		}
@@ -89,9 +88,8 @@ func (s *Server) Account(ctx context.Context) (string, error) {
 		if err != nil && !errors.Is(err, store.ErrDenied) && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, errNoRoute) {
 			return "", err
 		}
-		s.cluster = cmp.Or(health.ID, s.client.Address())
-	}
-	return s.cluster, nil
+		return cmp.Or(health.ID, s.client.Address()), nil
+	})
 }
 
 // request is a call, with what its errors need.
@@ -124,11 +122,13 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 				return cmp.Or(store.FailedSignIn(err), err)
 			}
 		}
-		return s.pacer.Do(ctx, func() error {
+		status := 0
+		err := s.pacer.Do(ctx, r.call(), func() error {
 			response, body, err := s.exchange(ctx, r, token)
 			if err != nil {
-				return &store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: UnreachableHint}
+				return store.Unanswered(&store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: UnreachableHint})
 			}
+			status = response.StatusCode
 			failure := r.classify(response, body)
 			if failure == nil || errors.Is(failure, store.ErrNotFound) {
 				if reply != nil && json.Unmarshal(body, reply) != nil && failure == nil {
@@ -148,13 +148,17 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 			}
 			return failure
 		})
+		if r.method != http.MethodGet {
+			return store.AfterWrite(err, status)
+		}
+		return err
 	})
 }
 
 func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Response, []byte, error) {
 	if r.awaited && ctx.Err() == nil {
 		var cancel context.CancelFunc
-		ctx, cancel = store.Outlasting(ctx)
+		ctx, cancel = store.WithGrace(ctx)
 		defer cancel()
 	}
 	call := s.client.NewRequest(r.method, "/v1/"+r.path)
@@ -169,11 +173,7 @@ func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Re
 		}
 	}
 	response, err := s.client.RawRequestWithContext(ctx, call) //nolint:staticcheck // Logical takes a missing mount for a missing secret
-	refusal, answered := errors.AsType[*api.ResponseError](err)
-	if r.method != http.MethodGet {
-		store.NoteWrite(ctx, cmp.Or(refusal, new(api.ResponseError)).StatusCode)
-	}
-	if err != nil && !answered {
+	if err != nil && !errors.As(err, new(*api.ResponseError)) {
 		return nil, nil, err
 	}
 	defer response.Body.Close()

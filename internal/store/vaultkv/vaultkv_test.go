@@ -65,7 +65,11 @@ func client(t *testing.T, address string) *api.Client {
 }
 
 func (s *server) open(mount store.Mount, token string) *vaultkv.Store {
-	return vaultkv.NewServer(client(s.t, s.url), func(context.Context, string) (string, error) { return token, nil }).Open(mount.Within(""))
+	server, err := vaultkv.NewServer(client(s.t, s.url), func(context.Context, string) (string, error) { return token, nil })
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return server.Open(mount.Within(""))
 }
 
 func (s *server) root() *vaultkv.Store {
@@ -175,14 +179,12 @@ func TestInterruptedCreateStillTags(t *testing.T) {
 	}
 }
 
-func TestCreateThatCannotTagLeavesNoLiveSecret(t *testing.T) {
+func TestCreateThatCannotTagSaysWhatItWrote(t *testing.T) {
 	s := start(t)
 	dataOnly := s.allowing(`path "secret/data/*" { capabilities = ["create", "read", "update", "delete"] }`)
-	if _, err := dataOnly.Create(t.Context(), "db", store.NewValue("v"), store.Metadata{Tags: store.Tags{"a": "1"}}); !errors.Is(err, store.ErrTagsDenied) {
-		t.Errorf("got %v", err)
-	}
-	if _, err := dataOnly.Create(t.Context(), "db", store.NewValue("v"), store.Metadata{}); !errors.Is(err, store.ErrDeleted) {
-		t.Errorf("got %v", err)
+	created, err := dataOnly.Create(t.Context(), "db", store.NewValue("v"), store.Metadata{Tags: store.Tags{"a": "1"}})
+	if !errors.Is(err, store.ErrTagsDenied) || !errors.Is(err, store.ErrMayHaveWritten) || created.Version != "1" {
+		t.Errorf("got %+v and %v", created, err)
 	}
 }
 

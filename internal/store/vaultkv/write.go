@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"path"
 	"strconv"
@@ -12,8 +11,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Create implements store.Store. Tags take a second call, which an interrupt does not stop. If it fails the
-// secret is deleted again, so that it is not left without its holder's mark, and the next create recovers it.
+// Create implements store.Store. Tags take a second call, which an interrupt does not stop.
 func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	if err := s.checkEngine(ctx); err != nil {
 		return store.Secret{}, err
@@ -29,36 +27,22 @@ func (s *Store) Create(ctx context.Context, name string, value store.Value, meta
 	}
 	created, err := s.put(ctx, name, last.Number, value)
 	if errors.Is(err, errConflict) {
-		return created, fmt.Errorf("%s %w", name, store.ErrExists)
+		return store.Secret{}, fmt.Errorf("%s %w", name, store.ErrExists)
 	}
 	if err != nil {
-		return created, err
+		return store.Secret{}, err
 	}
 	// What a destroyed secret left behind goes. A path that was only given metadata keeps that.
 	if last.Number == 0 {
 		metadata.Tags = store.Overlay(created.Tags, metadata.Tags)
 	}
-	finishing, cancel := store.Outlasting(ctx)
+	finishing, cancel := store.WithGrace(ctx)
 	defer cancel()
 	tagged, err := s.Edit(finishing, created, metadata)
 	if err != nil {
-		err = errors.Join(err, s.withdraw(ctx, created))
+		return created, store.MayHaveWritten(fmt.Errorf("%s was written without its tags: %w", name, err))
 	}
-	return tagged, err
-}
-
-// withdraw deletes a secret that was just created, unless someone has written to it or tagged it since.
-func (s *Store) withdraw(ctx context.Context, created store.Secret) error {
-	ctx, cancel := store.Outlasting(ctx)
-	defer cancel()
-	current, err := s.Read(ctx, store.Query{Name: created.Name})
-	if err == nil && current.Is(created.Stamp) && maps.Equal(current.Tags, created.Tags) {
-		err = s.Delete(ctx, current)
-	}
-	if err != nil {
-		return fmt.Errorf("%s was written without its tags, and is still there\nDelete it, or adopt it: %w", created.Name, err)
-	}
-	return nil
+	return tagged, nil
 }
 
 // checkEngine refuses another engine, where every secret would seem to be missing, and a write would succeed
@@ -103,11 +87,10 @@ func (s *Store) put(ctx context.Context, name string, after int, value store.Val
 		Data    fields         `json:"data"`
 		Options map[string]int `json:"options"`
 	}{objectOf(value), map[string]int{"cas": after}}
-	watched, mayHaveWritten := store.WatchWrites(ctx)
-	err := s.send(watched, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value, awaited: true}, &reply)
-	if errors.Is(err, errConflict) || err != nil && mayHaveWritten() {
+	err := s.send(ctx, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value, awaited: true}, &reply)
+	if errors.Is(err, errConflict) || errors.Is(err, store.ErrMayHaveWritten) {
 		// An attempt may have taken effect, and its reply been lost.
-		ctx, cancel := store.Outlasting(ctx)
+		ctx, cancel := store.WithGrace(ctx)
 		defer cancel()
 		if next, theirs, lookErr := s.look(ctx, name, after+1, true); lookErr == nil && theirs.Equal(value) {
 			reply.Data, err = next, nil

@@ -22,6 +22,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/devserver"
 )
 
+// Region is the one that tests use by default.
+const Region = "us-east-1"
+
 // Settle is how long Key Vault's deletes and recoveries take.
 const Settle = 300 * time.Millisecond
 

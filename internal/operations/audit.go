@@ -1,4 +1,4 @@
-package lifecycle
+package operations
 
 import (
 	"context"
@@ -31,14 +31,14 @@ const (
 
 // Audit looks at every secret under the location that can be read, and returns how many that was. What
 // ends within the given time counts as expiring.
-func (s Set) Audit(ctx context.Context, within time.Duration) (findings []Finding, checked int, _ error) {
+func (s Location) Audit(ctx context.Context, within time.Duration) (findings []Finding, checked int, _ error) {
 	secrets, _, err := s.Contents(ctx, store.WithValue|store.WithAttrs)
-	maps.DeleteFunc(secrets, func(_ string, secret store.Secret) bool { return secret.Attrs.Disabled() })
+	maps.DeleteFunc(secrets, func(_ string, secret store.Secret) bool { return s.Rules.Withholds(secret.Attrs) })
 	for _, key := range slices.Sorted(maps.Keys(secrets)) {
 		secret := secrets[key]
 		found := func(kind Trouble, detail string) { findings = append(findings, Finding{key, kind, detail}) }
 		ends := func(what string, at time.Time) {
-			if left := at.Sub(s.now()); left <= 0 {
+			if left := at.Sub(s.Time()); left <= 0 {
 				found(Expired, fmt.Sprintf("%s ended at %s", what, store.FormatTime(at)))
 			} else if left <= within {
 				found(Expiring, fmt.Sprintf("%s ends at %s", what, store.FormatTime(at)))

@@ -1,17 +1,18 @@
-package lifecycle
+package operations
 
 import (
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 // Get reads a value for someone who does not hold the secret, in one call, and says what may keep it
 // from working. It returns store.ErrNotFound for a missing secret or label. A missing version of a secret
 // that exists is another error, since no default should stand in for it.
-func (m Manager) Get(ctx context.Context, query store.Query) (store.Secret, []Notice, error) {
+func (m Secret) Get(ctx context.Context, query store.Query) (store.Secret, []lifecycle.Notice, error) {
 	secret, err := m.Store.Read(ctx, query)
 	if errors.Is(err, store.ErrNotFound) && query.Version != "" {
 		if _, err = m.Store.Read(ctx, store.Query{Name: query.Name}); err == nil {
@@ -24,21 +25,21 @@ func (m Manager) Get(ctx context.Context, query store.Query) (store.Secret, []No
 	if secret.Version == "" {
 		return secret, nil, fmt.Errorf("it has no value yet: %w", store.ErrNotFound)
 	}
-	if secret.Attrs.Disabled() {
+	if m.Rules.Withholds(secret.Attrs) {
 		return secret, nil, fmt.Errorf("version %s is disabled, so its value cannot be read\nEnable it, or read another version", secret.Version)
 	}
 	secret.Name = m.Address.Name
 	return secret, m.readNotices(secret), nil
 }
 
-func (m Manager) readNotices(secret store.Secret) []Notice {
-	notices := m.damageNotices("holds a damaged key or certificate", secret.Value)
+func (m Secret) readNotices(secret store.Secret) []lifecycle.Notice {
+	notices := m.DamageNotices("holds a damaged key or certificate", secret.Value)
 	const unenforced = "The store returns its value all the same, but whatever the value is for may refuse it."
-	if end, err := store.ParseTime(secret.Attrs[store.Expires]); err == nil && !m.now().Before(end) {
-		notices = append(notices, m.notice("has expired", "It expired at %s. "+unenforced, store.FormatTime(end)))
+	if end, err := store.ParseTime(secret.Attrs[store.Expires]); err == nil && !m.Time().Before(end) {
+		notices = append(notices, m.Notice("has expired", "It expired at %s. "+unenforced, store.FormatTime(end)))
 	}
-	if start, err := store.ParseTime(secret.Attrs[store.NotBefore]); err == nil && m.now().Before(start) {
-		notices = append(notices, m.notice("is not valid yet", "It is valid from %s. "+unenforced, store.FormatTime(start)))
+	if start, err := store.ParseTime(secret.Attrs[store.NotBefore]); err == nil && m.Time().Before(start) {
+		notices = append(notices, m.Notice("is not valid yet", "It is valid from %s. "+unenforced, store.FormatTime(start)))
 	}
 	return notices
 }

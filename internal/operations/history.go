@@ -1,4 +1,4 @@
-package lifecycle
+package operations
 
 import (
 	"context"
@@ -7,12 +7,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
 // History returns the current version, and then the others from newest to oldest. A version that withholds
 // its value is without one.
-func (m Manager) History(ctx context.Context, withValues bool) ([]store.Secret, error) {
+func (m Secret) History(ctx context.Context, withValues bool) ([]store.Secret, error) {
 	// The list alone does not always say which is current.
 	current, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name})
 	if err != nil {
@@ -26,9 +27,9 @@ func (m Manager) History(ctx context.Context, withValues bool) ([]store.Secret, 
 		versions = slices.Concat(versions[i:i+1], versions[:i], versions[i+1:])
 	}
 	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(workers)
+	reads.SetLimit(lifecycle.Workers)
 	for i, version := range versions {
-		if withValues && !version.Attrs.Disabled() {
+		if withValues && !m.Rules.Withholds(version.Attrs) {
 			reads.Go(func() error {
 				read, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Version: version.Version, Parts: store.WithValue})
 				if versions[i].Value = read.Value; errors.Is(err, store.ErrNotFound) {

@@ -1,0 +1,230 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Core carries out -replace, replace_triggered_by and a taint as a destroy and then a create. Deleting the secret would
+// cost its history, and perhaps its value. So the destroy only hands the secret over, and the create is an update.
+// If the apply stops between the two, the old holder's mark tells the next create to carry on.
+
+// Replacement tells the destroy of an instance what its replacement will be. Core passes it from the plan of the new instance.
+type Replacement struct {
+	// Successors has an entry for each secret of the new instance, by canonical address.
+	Successors map[string]Successor `json:"successors,omitempty"`
+	// Unlocated says that the new instance's location or keys are unknown until the apply.
+	Unlocated bool `json:"unlocated,omitzero"`
+}
+
+// Successor is what a plan knows of one secret of a new instance.
+type Successor struct {
+	Form   Form   `json:"form,omitempty"`
+	Intent Intent `json:"intent,omitempty"`
+	// Refreshed has the records of the secret's holders in this configuration, because core gives the destroy of
+	// a tainted instance no record.
+	Refreshed map[string]Saved `json:"refreshed,omitempty"`
+
+	unlocated bool
+}
+
+// Intent is what the plan of an update decided about the value, before core forced a replacement. Only that
+// plan sees the configuration as ignore_changes leaves it.
+type Intent string
+
+// The intents.
+const (
+	Undecided Intent = "" // the instance is tainted, so there was no such plan, or the value was unknown
+	Writes    Intent = "write"
+	Leaves    Intent = "leave"
+)
+
+// Intent returns the intent of a plan for this spec.
+func (p Plan) Intent(spec Spec) Intent {
+	switch {
+	case p.Recreate || spec.FormUnknown || spec.policy() == kept && !spec.Value.Present():
+		return Undecided
+	case p.Write:
+		return Writes
+	}
+	return Leaves
+}
+
+// AgainstReplacing returns an error if a forced replacement could fail to store a new value. With create_before_destroy,
+// which a provider cannot see, the new instance comes first and adopts the old value.
+func (p Plan) AgainstReplacing(spec Spec) error {
+	if p.Write && !p.Recreate && !spec.FormUnknown && spec.IfExists == Adopt && !decide(takenOver, spec).write {
+		return errors.New("the value changes, and the instance is replaced as well. The new instance could adopt the secret and keep the old value, so that the new one is never stored\n" +
+			"A new value is an update: apply it without -replace or replace_triggered_by")
+	}
+	return nil
+}
+
+// Add notes that the new instance will have the manager's secret.
+func (r *Replacement) Add(m Manager, spec Spec, intent Intent) {
+	m.Run.mu.Lock()
+	defer m.Run.mu.Unlock()
+	successor := Successor{Form: spec.Form, Intent: intent}
+	if intent == Undecided {
+		successor.Refreshed = map[string]Saved{}
+		for holder, found := range m.Run.refreshed[m.canonical()] {
+			successor.Refreshed[holder] = found.saved
+		}
+	}
+	if r.Successors == nil {
+		r.Successors = map[string]Successor{}
+	}
+	r.Successors[m.canonical().String()] = successor
+}
+
+func (r *Replacement) successorAt(m Manager) (Successor, bool) {
+	if r == nil {
+		return Successor{}, false
+	}
+	successor, found := r.Successors[m.canonical().String()]
+	successor.unlocated = !found
+	return successor, found || r.Unlocated
+}
+
+// handover is a secret between the destroy of its holder and the create of the replacement.
+type handover struct {
+	Successor
+
+	prior State
+	inSet bool
+}
+
+func (m Manager) handOver(ctx context.Context, prior State, successor Successor) ([]Notice, error) {
+	if saved, found := successor.Refreshed[prior.Holder]; found && prior.LastSeen == Rebuilt {
+		prior.Record, prior.Form, prior.Rotated = saved.Record, saved.Form, saved.Rotated
+	}
+	current, holders, err := m.ReadHolders(ctx, prior.Record)
+	if errors.Is(err, store.ErrNoStore) {
+		return nil, nil // the create waits for the store
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, m.explain(err)
+	}
+	holding, marked := holders[prior.Holder]
+	if marked {
+		prior.Role = holding.Role
+	} else if err == nil && prior.LastSeen == Rebuilt && !m.NoMarks {
+		return nil, nil // the secret may be someone else's
+	}
+	h := handover{successor, prior, m.inSet}
+	slog.DebugContext(ctx, "handing over", "secret", m.Address.String())
+	if err == nil && !m.NoMarks {
+		holding = Holding{prior.Role, replacing}
+		if h.asksForNewValue() {
+			holding.status = replacingValue
+		}
+		if current, err = m.setHolders(ctx, current, holders.with(prior.Holder, holding)); err == nil {
+			err = m.awaitMark(ctx, current.Stamp, current.Stamp, prior.Holder, holding)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	m.Run.mu.Lock()
+	defer m.Run.mu.Unlock()
+	m.Run.handovers[m.canonical()] = append(m.Run.handovers[m.canonical()], h)
+	if successor.unlocated && err == nil {
+		return []Notice{m.Notice("was kept for its replacement", "The replacement's location was unknown at plan. If it turns out to be another, this secret stays behind: remove it with `holdfast rm --force %s`.", m.quoted())}, nil
+	}
+	return nil, nil
+}
+
+// rotates reports whether the replacement asks for a new generated value. It does not for a guest, nor for a value that is kept.
+func (h handover) rotates(next Form) bool {
+	prior := h.prior
+	return prior.Form == Generated && next == Generated && prior.Role == Owner && (prior.Writer == Self || !prior.keeps() && prior.Phase == Managed)
+}
+
+func (h handover) asksForNewValue() bool {
+	return h.Intent == Writes || h.rotates(h.Form) || h.prior.Phase.Failed() && h.prior.Writer == Self
+}
+
+// plan decides the update that the new instance makes.
+func (h handover) plan(spec Spec) Plan {
+	spec.Rotated = h.prior.Rotated
+	decided := decide(h.prior.eventFor(spec), spec)
+	switch {
+	case h.rotates(spec.Form):
+		decided = decide(rotation, spec)
+	case h.Intent == Leaves:
+		decided.write = false
+	case h.Intent == Undecided && h.prior.irreplaceable() && decided.event != edited && decided.event != empty:
+		decided.write = false // ignore_changes may be all that has kept the value
+	}
+	return Plan{Write: decided.write, Reason: string(decided.event), NewVersion: true}
+}
+
+// takeHandover returns the handover that waits for a single secret's new instance, if there is one.
+func (r *Run) takeHandover(m Manager, place Place, spec Spec) (handover, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fits := func(h handover) bool { return !h.inSet && !m.inSet && h.prior.Place == place }
+	if h, found := r.take(m.canonical(), func(h handover) bool { return fits(h) && h.Form == spec.Form && h.prior.OnDrift == spec.OnDrift }); found {
+		return h, true // of two holders of one secret that are both replaced, the more likely one
+	}
+	return r.take(m.canonical(), fits)
+}
+
+// takeHandovers returns those that wait for a set's new instance, by key. All are from the same old set.
+func (r *Run) takeHandovers(s Set, place Place, keys []string) map[string]handover {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	holder, taken := "", map[string]handover{}
+	fits := func(h handover) bool {
+		return h.inSet && h.prior.Place == place && (holder == "" || h.prior.Holder == holder)
+	}
+	for _, key := range slices.Sorted(slices.Values(keys)) {
+		if h, found := r.take(s.Member(key).canonical(), fits); found {
+			holder, taken[key] = h.prior.Holder, h
+		}
+	}
+	return taken
+}
+
+// handingOver reports whether a handover of the manager's secret is waiting.
+func (r *Run) handingOver(m Manager) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.handovers[m.canonical()]) > 0
+}
+
+func (r *Run) take(address store.Address, fits func(handover) bool) (handover, bool) {
+	waiting := r.handovers[address]
+	i := slices.IndexFunc(waiting, fits)
+	if i < 0 {
+		return handover{}, false
+	}
+	h := waiting[i]
+	r.handovers[address] = slices.Delete(waiting, i, i+1)
+	return h, true
+}
+
+// succeed is the create of a replacement. If it fails, the instance still goes into state, as tainted.
+func (m Manager) succeed(ctx context.Context, from handover, spec Spec) (Result, error) {
+	plan := from.plan(spec)
+	result, err := m.Update(ctx, from.prior, spec, plan)
+	if err != nil {
+		state := from.unfinished(spec, plan)
+		return Result{State: state, Secret: store.Secret{Name: m.Address.Name, Stamp: state.Stamp}}, err
+	}
+	return result, nil
+}
+
+// unfinished is the state of a new instance that has not been applied. It remembers whether the value is still to be written.
+func (h handover) unfinished(spec Spec, plan Plan) State {
+	state := State{spec, h.prior.Record}
+	state.Rotated, state.Phase, state.LastSeen, state.Writer = h.prior.Rotated, Incomplete, Unverified, Accepted
+	if plan.Write {
+		state.Writer = Self
+	}
+	return state
+}

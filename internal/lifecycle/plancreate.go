@@ -1,0 +1,146 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// lookLimit is how long a plan waits to learn whether a new secret's name is taken.
+const lookLimit = 20 * time.Second
+
+// PlanCreate checks spec, and says what will happen to a secret that is already there. Only Create
+// enforces if_exists, because the secret that is there now may be about to be destroyed.
+func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err error) {
+	defer store.Withhold(&err, spec.Value)
+	if m.Run.handingOver(m) {
+		return nil, nil
+	}
+	found, err := m.lookForCreate(ctx, spec)
+	spec.Rotated = found.Rotated
+	if err := m.enforce(spec); err != nil {
+		return nil, err
+	}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		c := m.creation(spec, Record{Holder: "new"})
+		notices := m.valueNotices(c)
+		if spec.Form == NoValue && !spec.FormUnknown {
+			notices = append(notices, m.Notice("does not exist", "The configuration gives no value, so the create will fail unless something else writes the secret first."))
+		}
+		return notices, c.check()
+	case err != nil:
+		return m.planUnseen(spec, err)
+	}
+
+	holders := MarksIn(found.Tags)
+	arriving := arrival{party: m.party(&found.place, holders), Gives: spec.gives(found.Value)}
+	if err := m.Run.ledger.arrive(arriving); err != nil {
+		return nil, err
+	}
+	claim := m.claimOn(found.existing, holders, spec)
+	c := m.creation(spec, Record{Holder: "new"})
+	if claim.continues() {
+		c = m.change(State{Record: Record{Holder: "new", Role: Guest, Written: found.Created}}, spec, found.Secret, claim.decide(found.Secret, holders, spec))
+	}
+	c.log(ctx, "planned")
+	return append(m.claimNotices(claim, found.existing, c), m.valueNotices(c)...), c.check()
+}
+
+// taken is a secret that has a new secret's name.
+type taken struct {
+	existing
+
+	place Place
+}
+
+// lookForCreate returns the secret that has the name, live or deleted, or store.ErrNotFound.
+func (m Manager) lookForCreate(ctx context.Context, spec Spec) (found taken, err error) {
+	if err := m.Run.unreachable(m.Store); err != nil {
+		return found, err
+	}
+	ctx, cancel := store.WithTimeout(ctx, lookLimit)
+	defer cancel()
+	value := noValue
+	if spec.Form.inState() || spec.Form == WriteOnly {
+		value = valueIfAllowed
+	}
+	if found.Secret, err = m.read(ctx, Record{}, value, spec); errors.Is(err, store.ErrNotFound) {
+		found.deleted = true
+		if found.Secret, err = m.Deleted(ctx); errors.Is(err, store.ErrDenied) {
+			err = store.ErrNotFound // a role that may not see deleted secrets can still create new ones
+		}
+	}
+	if err == nil {
+		found.place, err = m.Place(ctx)
+	}
+	return found, err
+}
+
+// planUnseen plans a create whose look at the store failed.
+func (m Manager) planUnseen(spec Spec, failure error) ([]Notice, error) {
+	if signIn, failed := errors.AsType[*store.SignInError](failure); failed && signIn.Final {
+		return nil, failure
+	}
+	notices, err := m.CheckUnseen(spec, spec.IfExists == Adopt)
+	if errors.Is(failure, store.ErrNoStore) {
+		return append(notices, m.Notice("is in a store that does not exist yet", "Check the store's name, unless this apply creates it. The create will wait for it until the timeout.")), err
+	}
+	if m.Run.failedToLook(m.Store, failure) {
+		store.Withhold(&failure, spec.Value)
+		notices = append(notices, CouldNotLook(failure))
+	}
+	return notices, errors.Join(err, m.Run.ledger.arrive(arrival{party: m.party(nil, nil), Gives: spec.gives(store.Value{})}))
+}
+
+// CheckUnseen checks what can be checked of spec without a store, for a secret that may exist or not.
+func (m Manager) CheckUnseen(spec Spec, mayExist bool) ([]Notice, error) {
+	c := m.creation(spec, Record{Holder: "new"})
+	if mayExist {
+		c.current.Attrs, c.implied = store.Attrs{}, nil
+		for attr := range c.rules.Fields {
+			c.current.Attrs[attr] = store.Unknown
+		}
+		c.wanted = spec.named(m.Time())
+	}
+	return m.valueNotices(c), c.check()
+}
+
+// Unlocated is where a new instance will be, as far as a plan knows.
+type Unlocated struct {
+	// Address has an empty kind or scope if that is unknown.
+	store.Address
+	// Prefix says that the name is only how the real one begins.
+	Prefix bool
+	InSet  bool
+}
+
+// PlanUnlocated refuses a create that cannot be looked up if it could be at a secret that the same plan deletes.
+// rules is nil if the kind is unknown.
+func (r *Run) PlanUnlocated(where Unlocated, rules *store.Rules) error {
+	if where.Name != "" {
+		where.Name = rules.Canonical(where.Name)
+	}
+	unknown := arrival{party: party{Address: where.Address, InSet: where.InSet}, Gives: configuredValue}
+	if where.Prefix {
+		unknown.Under = &where.Name
+	}
+	return r.ledger.arrive(unknown)
+}
+
+func (m Manager) party(place *Place, holders Holders) party {
+	return party{Address: m.canonical(), Place: place, Holders: holders.IDs(), InSet: m.inSet}
+}
+
+// gives says what a create would write in place of the current value.
+func (s Spec) gives(current store.Value) gives {
+	switch {
+	case s.Form == NoValue || s.Form == Generated:
+		return nothing
+	case s.Form != Counted && s.Value.Equal(current):
+		return sameValue
+	}
+	return configuredValue
+}

@@ -1,0 +1,77 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// PlanDestroy warns if a destroy deletes an irreplaceable value. It refuses one whose secret the same plan creates again.
+func (m Manager) PlanDestroy(ctx context.Context, prior State) ([]Notice, error) {
+	return m.planDeparture(ctx, prior, destroyed, prior.irreplaceable())
+}
+
+// PlanMove is PlanDestroy for an instance that is replaced because its location changes. It refuses to delete an
+// irreplaceable value unless the user has asked. Either manager may have no Store yet.
+func (m Manager) PlanMove(ctx context.Context, prior State, to Manager, spec Spec) ([]Notice, error) {
+	spec.Rotated = prior.Rotated
+	irreplaceable := prior.irreplaceable() || spec.Form == NoValue || prior.Form != Generated && spec.Form == Generated
+	asked := spec.OnDestroy == Delete || prior.eventFor(spec) == edited && !spec.FormUnknown && (spec.Value.Present() || !spec.Form.inState())
+	if !irreplaceable || asked {
+		return m.planDeparture(ctx, prior, destroyed, prior.irreplaceable())
+	}
+	if current := m.valueIfReadable(ctx); spec.gives(current) == sameValue || to.adoptsCopy(ctx, spec, current) {
+		return m.planDeparture(ctx, prior, copied, true)
+	}
+	return m.planDeparture(ctx, prior, moved, true)
+}
+
+// adoptsCopy reports whether a create would adopt a secret that has this value, and leave the value.
+func (m Manager) adoptsCopy(ctx context.Context, spec Spec, value store.Value) bool {
+	return spec.IfExists == Adopt && !decide(takenOver, spec).write && m.valueIfReadable(ctx).Equal(value)
+}
+
+func (m Manager) planDeparture(ctx context.Context, prior State, why cause, irreplaceable bool) ([]Notice, error) {
+	if happened(&m.Run.created, m) { // this is the old half of a create_before_destroy replacement, during the apply
+		return nil, nil
+	}
+	var holders Holders
+	if irreplaceable && m.Store != nil {
+		ctx, cancel := store.WithTimeout(ctx, lookLimit)
+		defer cancel()
+		err := m.Run.unreachable(m.Store)
+		if err == nil && m.CheckPlace(ctx, prior.Place) == nil {
+			_, holders, err = m.ReadHolders(ctx, prior.Record)
+		}
+		// Any other failure is left to the destroy. Until then, this is taken for the last holder.
+		if Missing(err) && prior.LastSeen != Deleted && !errors.Is(err, store.ErrUnresolved) {
+			return nil, nil
+		}
+	}
+	loses, err := m.Run.ledger.depart(departure{m.party(&prior.Place, holders), prior.Holder, why, prior.deletes(prior.Role), irreplaceable})
+	if !loses || m.Store == nil || why == copied || prior.LastSeen == Deleted && prior.OnDestroy != Purge {
+		return nil, err
+	}
+	return []Notice{m.deletionNotice("will be deleted, with a value that the configuration cannot reproduce",
+		"The value was generated, written by someone else, or is not kept in the configuration.", prior.OnDestroy)}, err
+}
+
+// Final reports whether a delete of this kind cannot be undone.
+func (m Manager) Final(how OnDestroy) bool {
+	_, recycles := m.Store.(store.Recycler)
+	return how == Purge || !recycles
+}
+
+func (m Manager) fate(how OnDestroy) string {
+	if m.Final(how) {
+		return "The delete is final: the value and its history are gone for good."
+	}
+	return "The delete is recoverable for a while."
+}
+
+func (m Manager) deletionNotice(summary, why string, how OnDestroy) Notice {
+	notice := m.Notice(summary, `%s %s To leave it in the store, apply on_destroy = "keep" first.`, why, m.fate(how))
+	notice.namesAll = true
+	return notice
+}

@@ -1,0 +1,116 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// need says how much a read depends on the value.
+type need uint8
+
+const (
+	noValue need = iota
+	valueIfAllowed
+	valueRequired
+)
+
+// sighting is a secret as one read found it.
+type sighting struct {
+	store.Secret
+
+	// partial says that it may lack the settings and tags that the state does not name.
+	partial bool
+}
+
+// read returns the current version, with the parts that these specs manage.
+func (m Manager) read(ctx context.Context, record Record, value need, specs ...Spec) (store.Secret, error) {
+	seen, err := m.readAllowed(record, value, specs, func(parts store.Parts) (sighting, error) {
+		secret, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Known: record.Stamp, Parts: parts})
+		return sighting{Secret: secret}, err
+	})
+	return seen.Secret, err
+}
+
+// recheck reads the secret, and may skip what has not changed since the last refresh.
+func (m Manager) recheck(ctx context.Context, prior State, value need, specs ...Spec) (sighting, error) {
+	specs = append(specs, prior.Spec)
+	refresher, refreshes := m.Store.(store.Refresher)
+	if !refreshes || prior.LastSeen != InSync {
+		secret, err := m.read(ctx, prior.Record, value, specs...)
+		return sighting{Secret: secret}, err
+	}
+	last := store.Secret{Name: m.Address.Name, Stamp: prior.Stamp, Metadata: store.Metadata{Attrs: prior.Attrs, Tags: prior.AllTags()}}
+	if prior.Mark != NoMark {
+		last.Tags[store.MarkPrefix+prior.Holder] = string(prior.Role)
+	}
+	if prior.followsStore() && prior.Writer == Self && prior.Phase == Managed {
+		last.Value = prior.Value
+	}
+	return m.readAllowed(prior.Record, value, specs, func(parts store.Parts) (sighting, error) {
+		secret, whole, err := refresher.Refresh(ctx, last, parts)
+		return sighting{secret, !whole}, err
+	})
+}
+
+// readAllowed chooses the parts to read. If it is denied one that nothing depends on, it reads again without it.
+func (m Manager) readAllowed(record Record, value need, specs []Spec, read func(store.Parts) (sighting, error)) (sighting, error) {
+	parts := store.WithAttrs
+	needsTags := !m.NoMarks || slices.ContainsFunc(specs, func(spec Spec) bool { return len(spec.AllTags()) > 0 })
+	if needsTags || record.Mark != NoMark {
+		parts |= store.WithTags
+	}
+	if value != noValue {
+		parts |= store.WithValue
+	}
+	for {
+		seen, err := read(parts)
+		switch {
+		case errors.Is(err, store.ErrTagsDenied) && !needsTags && parts.Has(store.WithTags):
+			parts &^= store.WithTags
+		case errors.Is(err, store.ErrDenied) && value == valueIfAllowed && parts.Has(store.WithValue):
+			parts &^= store.WithValue
+		default:
+			return seen, m.explain(err)
+		}
+	}
+}
+
+// Inspect returns the secret's settings, and its tags if they may be read, for a caller that is no holder.
+func (m Manager) Inspect(ctx context.Context, spec Spec) (store.Secret, error) {
+	return m.read(ctx, Record{Mark: Marked}, noValue, spec)
+}
+
+// valueIfReadable returns the current value for a comparison, or an absent one if it cannot be read.
+func (m Manager) valueIfReadable(ctx context.Context) store.Value {
+	if m.Store == nil {
+		return store.Value{}
+	}
+	found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithValue})
+	if err != nil {
+		return store.Value{}
+	}
+	return found.Value
+}
+
+// Deleted returns the last version of a secret that is deleted and can be recovered, or store.ErrNotFound.
+func (m Manager) Deleted(ctx context.Context) (store.Secret, error) {
+	if recycler, recycles := m.Store.(store.Recycler); recycles {
+		return recycler.Deleted(ctx, m.Address.Name)
+	}
+	return store.Secret{}, store.ErrNotFound
+}
+
+// AwaitDeleted is Deleted for a secret that may have been deleted just before the given time, and not show as deleted yet.
+func (m Manager) AwaitDeleted(ctx context.Context, since time.Time) (deleted store.Secret, err error) {
+	err = store.Retry(ctx, func() error {
+		if deleted, err = m.Deleted(ctx); errors.Is(err, store.ErrNotFound) && time.Since(since) < m.Rules.DeleteLag {
+			return store.Temporary(err)
+		}
+		return err
+	})
+	return deleted, err
+}

@@ -1,0 +1,136 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// Put is a write by someone who does not hold the secret. It leaves no mark, and every setting and tag
+// that it does not name stays as it is.
+type Put struct {
+	store.Metadata
+
+	Value store.Value
+	// Initial are settings that only a new secret gets.
+	Initial store.Attrs
+	// Encrypted says that the value comes from an encrypted secret, and must not end up in the clear.
+	Encrypted bool
+}
+
+// Effect is what a Put does to a secret.
+type Effect string
+
+// The effects of a Put.
+const (
+	Creates   Effect = "create"
+	Recovers  Effect = "recover" // a deleted secret, and then replaces its value
+	Replaces  Effect = "replace" // the value, with a new version
+	Edits     Effect = "edit"    // the settings or tags alone
+	Unchanged Effect = "unchanged"
+)
+
+func (p Put) spec(effect Effect) lifecycle.Spec {
+	spec := lifecycle.Spec{IfExists: lifecycle.Adopt, OnDrift: lifecycle.Revert, Form: lifecycle.Sensitive, Value: p.Value, Attrs: p.Attrs, Tags: p.Tags}
+	if effect == Creates || effect == Recovers {
+		spec.IfExists, spec.Attrs = lifecycle.Recover, store.Overlay(p.Initial, p.Attrs)
+	}
+	return spec
+}
+
+// PlanPut says what the put would do, or why the store would refuse it.
+func (m Secret) PlanPut(ctx context.Context, put Put) (Effect, []lifecycle.Notice, error) {
+	if err := m.Rules.CheckName(m.Address.Name); err != nil {
+		return "", nil, err
+	}
+	m.NoMarks = true
+	// Settings have a lower quota than values, and most puts of an import change nothing.
+	current, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Parts: store.WithValue})
+	if err == nil && len(put.Attrs)+len(put.Tags) == 0 && put.Value.Equal(current.Value) {
+		return Unchanged, nil, nil
+	}
+	if value := current.Value; err == nil || errors.Is(err, store.ErrDenied) {
+		current, err = m.Inspect(ctx, put.spec(Replaces))
+		current.Value = value
+	}
+
+	effect := Replaces
+	var notices []lifecycle.Notice
+	if errors.Is(err, store.ErrNotFound) {
+		effect, current = Creates, store.Secret{Name: m.Address.Name}
+		if _, found := m.FindDeleted(ctx); found {
+			effect = Recovers
+			notices = append(notices, m.Notice("is deleted", "Writing it brings back its earlier versions too, but not its settings or tags. To start afresh, purge it first."))
+		}
+	} else if err != nil {
+		return "", nil, err
+	}
+	preview, err := m.Preview(put.spec(effect), current)
+	switch encryption := m.Rules.Encryption; {
+	case !preview.ReplacesValue && !preview.EditsMetadata:
+		return Unchanged, nil, nil
+	case !preview.ReplacesValue:
+		effect = Edits
+	case effect == Replaces && put.Encrypted && !m.Rules.Encrypted(preview.Attrs) && put.Attrs[encryption.Attr] == "":
+		return "", nil, store.Problemf(encryption.Attr, "%s is not encrypted, and the value comes from a secret that is: set %s = %q, or %q to store it in the clear",
+			m.Address, encryption.Attr, encryption.On, encryption.Off)
+	}
+	return effect, append(m.putNotices(store.Secret{Metadata: preview.Metadata, Value: put.Value}), notices...), err
+}
+
+// putNotices warns about a secret as a put will leave it.
+func (m Secret) putNotices(after store.Secret) []lifecycle.Notice {
+	notices := m.readNotices(after)
+	if m.Rules.Withholds(after.Attrs) {
+		notices = append(notices, m.Notice("is disabled", "Its new value cannot be read until it is enabled."))
+	}
+	if len(after.Tags.Marks()) > 0 {
+		notices = append(notices, m.Notice("is managed by Terraform or OpenTofu", `Unless the resource has on_drift = "keep", its next apply may undo this.`))
+	}
+	return notices
+}
+
+// Put does what PlanPut announced. A put that was to create a secret never replaces one.
+func (m Secret) Put(ctx context.Context, put Put, effect Effect) (store.Secret, error) {
+	written, err := m.Write(ctx, put.spec(effect))
+	if errors.Is(err, store.ErrExists) {
+		return written, fmt.Errorf("someone else has just created %s, which was left untouched\nRun it again", m.Address)
+	}
+	return written, err
+}
+
+// Copy returns the put that copies a version of another secret here. A new secret gets those of the other's
+// settings that mean the same in this store, and none of its tags.
+func (m Secret) Copy(ctx context.Context, from Secret, secret store.Secret) (Put, []lifecycle.Notice, error) {
+	put := Put{Value: secret.Value, Initial: store.Attrs{}, Encrypted: from.Rules.Encrypted(secret.Attrs)}
+	var notices []lifecycle.Notice
+	var current store.Secret
+	if from.Rules.CheckName(from.Address.Name) == nil { // a public one has a reserved name
+		var err error
+		current, err = from.Store.Read(ctx, store.Query{Name: from.Address.Name, Parts: store.WithAttrs})
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return put, nil, err
+		}
+	}
+	if current.ID == secret.ID {
+		secret.Attrs = store.Overlay(current.Attrs, secret.Attrs)
+	} else {
+		notices = append(notices, m.Notice("does not get the settings of its source", "That is not in this account."))
+	}
+	for _, attr := range slices.Sorted(maps.Keys(from.Rules.Fields)) {
+		text, theirs := secret.Attrs[attr], from.Rules.Fields[attr]
+		switch _, known := m.Rules.Fields[attr]; {
+		case theirs.Satisfies(text, ""):
+		case known && (!theirs.Local || from.Store == m.Store):
+			put.Initial[attr] = text
+		case !theirs.Permanent:
+			notices = append(notices, m.Notice("does not get the "+string(attr)+" of its source", "That setting cannot go to another store, region or profile."))
+		}
+	}
+	return put, notices, nil
+}

@@ -1,0 +1,119 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+)
+
+// ErrHeld is the refusal to remove a secret that has holders.
+var ErrHeld = errors.New("is in use")
+
+// ErrWholeStore is the refusal to remove everything in a store.
+var ErrWholeStore = errors.New("is a whole store, and nothing was deleted")
+
+// Removal is a delete by someone who does not hold the secret.
+type Removal struct {
+	// Purge deletes for good where the store would keep the secret for a while.
+	Purge bool
+	// Force deletes a secret whoever holds it.
+	Force bool
+	// WholeStore allows a recursive removal of a store's root.
+	WholeStore bool
+}
+
+// OnDestroy is the same choice as a resource would make it.
+func (r Removal) OnDestroy() lifecycle.OnDestroy {
+	if r.Purge {
+		return lifecycle.Purge
+	}
+	return lifecycle.Delete
+}
+
+// Removable returns the secret if it exists and may be removed.
+func (m Secret) Removable(ctx context.Context, how Removal) (store.Secret, error) {
+	var current store.Secret
+	var holders lifecycle.Holders
+	var err error
+	if how.Force {
+		current, err = m.Store.Read(ctx, store.Query{Name: m.Address.Name})
+	} else {
+		current, holders, err = m.ReadHolders(ctx, lifecycle.Record{})
+	}
+	if how.Purge && errors.Is(err, store.ErrNotFound) {
+		if deleted, err := m.AwaitDeleted(ctx, time.Now()); err == nil {
+			return deleted, nil
+		}
+		// Older versions may outlive a current one that is gone for good.
+		if older, _ := m.Store.Versions(ctx, m.Address.Name); len(older) > 0 {
+			return older[0], nil
+		}
+	}
+	if err == nil && len(holders) > 0 {
+		err = fmt.Errorf("%s %w%s", m.Address, ErrHeld, holders.HeldBy())
+	}
+	return current, err
+}
+
+// Remove deletes the secret if it is still Removable.
+func (m Secret) Remove(ctx context.Context, how Removal) ([]lifecycle.Notice, error) {
+	unlock, err := m.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	current, err := m.Removable(ctx, how)
+	if err != nil {
+		return nil, err
+	}
+	return m.Delete(ctx, current, how.OnDestroy(), nil)
+}
+
+// PlanRemoveAll returns the keys under the location, in order, if all of them may be removed. It leaves
+// out what the store maintains itself.
+func (s Location) PlanRemoveAll(ctx context.Context, how Removal) ([]string, error) {
+	if store.Location(s.Address).Root() && !how.WholeStore {
+		return nil, fmt.Errorf("%s %w", s.Address, ErrWholeStore)
+	}
+	if err := s.CheckDeletable(); err != nil {
+		return nil, err
+	}
+	listed, err := s.List(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(listed)), func(key string) bool { return listed[key].Managed })
+	held, _, err := each(ctx, s, keys, func(ctx context.Context, _ string, m Secret) (held error, _ []lifecycle.Notice, _ error) {
+		switch _, err := m.Removable(ctx, how); {
+		case errors.Is(err, ErrHeld):
+			return err, nil, nil // so that all such keys are named
+		case !errors.Is(err, store.ErrNotFound):
+			return nil, nil, err
+		}
+		return nil, nil, nil
+	})
+	return keys, errors.Join(err, lifecycle.KeyErrors(held))
+}
+
+// RemoveAll deletes these keys, and returns how many it deleted, after a failure too.
+func (s Location) RemoveAll(ctx context.Context, keys []string, how Removal) (removed int, _ []lifecycle.Notice, _ error) {
+	done, notices, err := each(ctx, s, keys, func(ctx context.Context, _ string, m Secret) (bool, []lifecycle.Notice, error) {
+		notices, err := m.Remove(ctx, how)
+		if errors.Is(err, store.ErrNotFound) {
+			err = nil
+		}
+		return err == nil, notices, err
+	})
+	return count(done), notices, err
+}
+
+func count(done map[string]bool) int {
+	maps.DeleteFunc(done, func(_ string, succeeded bool) bool { return !succeeded })
+	return len(done)
+}
