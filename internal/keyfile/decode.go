@@ -19,6 +19,8 @@ const (
 	MaxSize = 8 << 20
 	// MaxDepth is the most objects that may lie inside each other, counting the outermost.
 	MaxDepth = 32
+	// MaxEntries is the most names that a file may have, counting those of nested objects.
+	MaxEntries = 200_000
 )
 
 var decoders = map[Format]func(text string, into *collector) error{
@@ -87,6 +89,15 @@ type collector struct {
 	values map[string]store.Value
 	lines  map[string]int // where each value was given
 	size   int
+	names  int
+}
+
+// count bounds the number of names, each of which takes far more memory than its text.
+func (c *collector) count(line int) error {
+	if c.names++; c.names > MaxEntries {
+		return tooManyEntries(line)
+	}
+	return nil
 }
 
 func (c *collector) add(line int, key, text string) error {
@@ -127,6 +138,9 @@ func (c *collector) member(in object, line int, name string) (string, error) {
 	if name == "" {
 		return "", errorAt(line, "a name is empty")
 	}
+	if err := c.count(line); err != nil {
+		return "", err
+	}
 	key := in.prefix + name
 	if first, ok := in.lines[name]; ok {
 		return "", duplicate(line, key, first)
@@ -143,6 +157,12 @@ func noValue(line int, key string) error {
 	return errorAt(line, "%q has no value\ngive it one, in quotes, or remove it", key)
 }
 
+func tooManyEntries(line int) error {
+	return errorAt(line, "the file has more than %d entries\nsplit it", MaxEntries)
+}
+
+const listHint = "write it as one string in quotes, or as an object with a name for each item"
+
 func isList(line int, key string) error {
-	return errorAt(line, "%q is a list\nwrite it as one string in quotes, or as an object with a name for each item", key)
+	return errorAt(line, "%q is a list\n%s", key, listHint)
 }

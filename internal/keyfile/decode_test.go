@@ -152,7 +152,7 @@ func TestLimits(t *testing.T) {
 	for i := range 30 {
 		doubling += fmt.Sprintf("k%d: &k%[1]d {a: *k%d, b: *k%[2]d}\n", i+1, i)
 	}
-	refused(t, keyfile.YAML, doubling, "once flattened")
+	refused(t, keyfile.YAML, doubling, "more than 200000 entries")
 }
 
 // FuzzDecode checks that whatever is read can be written and read again.

@@ -43,6 +43,9 @@ func readDotenv(text string, into *collector) error {
 			// It may be the rest of a secret, so none of it is shown.
 			return errorAt(line, "expected NAME=VALUE\nput a value that has several lines in quotes")
 		}
+		if err := into.count(line); err != nil {
+			return err
+		}
 		name, start, after := match[1], line, len(match[0])
 		value := strings.Trim(trailingComment.ReplaceAllLiteralString(first[after:], ""), blanks)
 		if next, _, _ := strings.Cut(rest, "\n"); len(next)%4 == 0 && strings.HasSuffix(next, "=") && wrappedBase64.MatchString(value+"\n"+next) {

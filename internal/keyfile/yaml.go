@@ -24,6 +24,9 @@ func writeYAML(entries []entry) ([]byte, error) {
 }
 
 func readYAML(text string, into *collector) error {
+	if err := checkYAMLSize(text); err != nil {
+		return err
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for found := false; ; {
 		var document yaml.Node
