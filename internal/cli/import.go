@@ -17,7 +17,7 @@ import (
 func importCommand() *cobra.Command {
 	how := transfer{overwrite: true}
 	var format formatFlag
-	var skipEmpty bool
+	var skipEmpty, allowEncrypted bool
 	cmd := storeCommand(&cobra.Command{
 		Use:   "import LOCATION FILE",
 		Short: "Write the secrets of a dotenv, JSON or YAML file",
@@ -25,7 +25,7 @@ func importCommand() *cobra.Command {
 
 The whole file is checked first. A value that differs gets a new version, an equal one is left alone, and nothing
 is deleted, so an import that was interrupted can be run again. A dotenv variable goes to the key that it
-would be exported from, if there is one.`,
+would be exported from, if there is one. A file that sops or a similar tool has encrypted is refused.`,
 		Example: `  holdfast import ssm:/app/staging .env --dry-run
   holdfast export ssm:/app/prod --format json | holdfast import ssm:/app/copy - --format json`,
 		Args: arguments("LOCATION", "FILE"),
@@ -44,7 +44,7 @@ would be exported from, if there is one.`,
 		if !known {
 			return fmt.Errorf("cannot tell the format of %s from its name\nGive --format, as one of %q", args[1], keyfile.Readable)
 		}
-		values, err := readKeyFile(args[1], kind)
+		values, err := readKeyFile(args[1], kind, allowEncrypted)
 		if err != nil {
 			return err
 		}
@@ -71,16 +71,24 @@ would be exported from, if there is one.`,
 	how.add(cmd)
 	format.add(cmd, keyfile.Readable, "read the file as `FORMAT`, if its name does not say")
 	cmd.Flags().BoolVar(&skipEmpty, "skip-empty", false, "leave out the keys with empty values, which not every store can hold")
+	cmd.Flags().BoolVar(&allowEncrypted, "allow-encrypted", false, "store values that another tool has encrypted, without decrypting them")
 	return cmd
 }
 
-func readKeyFile(name string, format keyfile.Format) (map[string]store.Value, error) {
+func readKeyFile(name string, format keyfile.Format, allowEncrypted bool) (map[string]store.Value, error) {
 	file, err := openInput(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	values, err := keyfile.Decode(format, file)
+	decode := keyfile.Decode
+	if allowEncrypted {
+		decode = keyfile.DecodeWithCiphertext
+	}
+	values, err := decode(format, file)
+	if encrypted, ok := errors.AsType[*keyfile.EncryptedValueError](err); ok {
+		err = withHint(fmt.Errorf("%w\nto store the encrypted values as they are, add --allow-encrypted", err), encrypted.Advice)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}

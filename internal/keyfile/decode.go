@@ -2,6 +2,7 @@ package keyfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,18 +31,32 @@ var decoders = map[Format]func(text string, into *collector) error{
 }
 
 // Decode reads a whole file, and returns its values by their names as written. The names of nested objects
-// are joined with "/".
-func Decode(f Format, r io.Reader) (map[string]store.Value, error) {
+// are joined with "/". A value that another tool has encrypted gives an *EncryptedValueError.
+func Decode(f Format, r io.Reader) (map[string]store.Value, error) { return decode(f, r, false) }
+
+// DecodeWithCiphertext is like Decode, but takes encrypted values as they are.
+func DecodeWithCiphertext(f Format, r io.Reader) (map[string]store.Value, error) {
+	return decode(f, r, true)
+}
+
+func decode(f Format, r io.Reader, allowEncrypted bool) (map[string]store.Value, error) {
 	read, ok := decoders[f]
 	if !ok {
 		return nil, fmt.Errorf("the format %q cannot be read\nuse dotenv, json or yaml", f)
 	}
 	text, err := readText(r)
-	if err != nil {
+	if err := cmp.Or(checkEncryptedFile(f, text), err); err != nil {
 		return nil, err
 	}
 	into := &collector{values: map[string]store.Value{}, lines: map[string]int{}}
-	if err := read(text, into); err != nil {
+	switch err = read(text, into); {
+	case allowEncrypted:
+	case err == nil:
+		err = checkEncryptedValues(f, into)
+	default:
+		err = cmp.Or(checkEncryptedText(f, text), err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return into.values, nil
@@ -49,7 +64,8 @@ func Decode(f Format, r io.Reader) (map[string]store.Value, error) {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// readText returns a file as UTF-8, with "\n" for each line end.
+// readText returns a file as UTF-8, with "\n" for each line end. If the file is not text, it returns the
+// content along with the error.
 func readText(r io.Reader) (string, error) {
 	raw, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err != nil {
@@ -69,7 +85,7 @@ func readText(r io.Reader) (string, error) {
 	for line := range strings.Lines(text) {
 		number++
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") || converted && strings.Contains(line, "\ufffd") {
-			return "", errorAt(number, "not UTF-8 text, nor intact UTF-16 with a byte order mark\nsave the file as UTF-8")
+			return text, errorAt(number, "not UTF-8 text, nor intact UTF-16 with a byte order mark\nsave the file as UTF-8")
 		}
 	}
 	return text, nil
