@@ -1,5 +1,0 @@
-terraform {
-  required_providers {
-    holdfast = { source = "holdfast.internal/holdfast/holdfast" }
-  }
-}
