@@ -34,6 +34,8 @@ bench: build
 	@go run ./tools/bench $(BENCH)
 
 docs:
+	@sh scripts/peers.sh .peers main
+	@sh scripts/docs.sh
 	go run ./tools/docgen
 
 demo: build

@@ -64,13 +64,7 @@ func (w *world) follow(page string) {
 			current.setenv(env...)
 		}
 		switch {
-		case language == "terraform":
-			fresh(code)
-			if strings.Contains(code, "required_providers") {
-				current.write("main.tf", code)
-			}
-			current.apply()
-		case language == "hcl" && strings.HasPrefix(code, "list "):
+		case (language == "terraform" || language == "hcl") && strings.HasPrefix(code, "list "):
 			if filepath.Base(w.tool) == "tofu" {
 				w.t.Skip("OpenTofu has no query")
 			}
@@ -83,6 +77,12 @@ func (w *world) follow(page string) {
 			fresh()
 			current.write("main.tfquery.hcl", code)
 			current.run("query").says("found")
+		case language == "terraform":
+			fresh(code)
+			if strings.Contains(code, "required_providers") {
+				current.write("main.tf", code)
+			}
+			current.apply()
 		case language == "shell" && strings.Contains(code, "terraform import"):
 			for line := range strings.Lines(code) {
 				if words := strings.Fields(line); len(words) == 4 && words[1] == "import" {

@@ -27,7 +27,8 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 				target := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
 				_, err := os.Stat(target)
 				content, _ := os.ReadFile(target)
-				if err != nil || match[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(string(content), -1), func(title []string) bool {
+				anchored := strings.Contains(string(content), `<a id="`+match[2]+`">`)
+				if err != nil || match[2] != "" && !anchored && !slices.ContainsFunc(heading.FindAllStringSubmatch(string(content), -1), func(title []string) bool {
 					return strings.ReplaceAll(notSlug.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == match[2]
 				}) {
 					t.Errorf("%s: %s leads nowhere", page, match[0])
