@@ -63,6 +63,8 @@ func (s *azureSignIn) withFederation(source *federation) error {
 }
 
 // askPipeline gets a token from a pipeline's service. The URL's own parameters win over these.
+// azidentity's AzurePipelinesCredential takes its URL only from the environment, and never shows us
+// the token, so we could not keep that out of error messages.
 func (s *azureSignIn) askPipeline(ctx context.Context, method string, url, bearer setting, parameters map[string]string) (string, error) {
 	request, err := runtime.NewRequest(ctx, method, url.value)
 	if err != nil {

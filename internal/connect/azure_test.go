@@ -71,6 +71,7 @@ func TestAzureWays(t *testing.T) {
 		"GitHub, not asked for":    {nil, application + inGitHub, "CLI for the tenant"},
 		"DevOps":                   {Azure{ServiceConnectionID: standins.ServiceConnection}, application + inDevOps + "ARM_USE_OIDC=1", "app by DevOps"},
 		"DevOps, other variable":   {nil, application + inDevOps + "ARM_USE_OIDC=true ARM_OIDC_AZURE_SERVICE_CONNECTION_ID=" + standins.ServiceConnection, "app by DevOps"},
+		"DevOps, URL as argument":  {Azure{OIDCRequestURL: standins.DevOpsURL + "?api-version=7.1", OIDCRequestToken: standins.PipelineBearer, ServiceConnectionID: standins.ServiceConnection}, application + "ARM_USE_OIDC=true", "app by DevOps"},
 		"OIDC outside a pipeline":  {Azure{UseOIDC: "true"}, application, "CLI for the tenant"},
 		"OIDC turned off":          {Azure{UseOIDC: "false"}, inPod + "ARM_USE_OIDC=true", "CLI for the tenant"},
 		"system-assigned identity": {nil, "ARM_USE_MSI=true", "machine by managed identity"},
@@ -162,6 +163,17 @@ func TestAzureTokensAreRenewedFromThePipeline(t *testing.T) {
 	c.is(secret, "app by GitHub")
 	c.is(secret, "app by GitHub")
 	c.asked("github", 2)
+}
+
+func TestAPipelinesTokenIsWithheld(t *testing.T) {
+	c := atAzure(t, Azure{UseOIDC: "true", ServiceConnectionID: standins.ServiceConnection}, application+inDevOps)
+	c.Intercept(func(w http.ResponseWriter, r standins.Request) bool {
+		if r.Op == "token" {
+			http.Error(w, `{"error_description":"`+r.Form.Get("client_assertion")+` is wrong"}`, http.StatusForbidden)
+		}
+		return r.Op == "token"
+	})
+	c.fails(secret, "withheld")
 }
 
 func TestEntraIsWaitedForOnlyWhileBusy(t *testing.T) {
