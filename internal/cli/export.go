@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/atomicfile"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/keyfile"
 )
 
@@ -73,14 +74,8 @@ func writePrivate(name string, data []byte) error {
 	} else if _, err := os.Readlink(name); err == nil {
 		return fmt.Errorf("%s is a link to a file that does not exist\nGive that file's name", name)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(name), ".holdfast-*")
-	if err != nil {
+	if err := atomicfile.Write(name, data, 0o600); err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, err)
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), name)
+	return nil
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/atomicfile"
 )
 
 // Source is the provider's address. Its host is reserved, so no registry can answer for it.
@@ -114,12 +116,7 @@ func (m Mirror) add(path string, binary []byte) error {
 	}
 	defer os.RemoveAll(staging)
 
-	file, err := os.OpenFile(filepath.Join(staging, filepath.Base(path)), os.O_WRONLY|os.O_CREATE, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(binary)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := atomicfile.Stage(filepath.Join(staging, filepath.Base(path)), binary, 0o755); err != nil {
 		return err
 	}
 	platformDir := filepath.Dir(path)

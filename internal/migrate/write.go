@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/atomicfile"
 )
 
 const (
@@ -132,12 +134,8 @@ func stage(path string, content []byte, permissions fs.FileMode) error {
 		permissions = old.Mode().Perm()
 	}
 	_ = os.Remove(staged(path)) // left by a killed run
-	out, err := os.OpenFile(staged(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
-	if err != nil {
+	if err := atomicfile.Stage(staged(path), content, permissions); err != nil || !exists {
 		return err
 	}
-	if _, err = out.Write(content); err == nil && exists {
-		err = out.Chmod(permissions) // whatever the umask
-	}
-	return errors.Join(err, out.Sync(), out.Close())
+	return os.Chmod(staged(path), permissions) // whatever the umask
 }
