@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 
@@ -17,8 +18,9 @@ import (
 type Replacement struct {
 	// Successors has an entry for each secret of the new instance, by canonical address.
 	Successors map[string]Successor `json:"successors,omitempty"`
-	// Unlocated says that the new instance's location or keys are unknown until the apply.
-	Unlocated bool `json:"unlocated,omitzero"`
+	// Unlocated is not nil if the new instance's location or keys are unknown until the apply. It has an entry for each
+	// key that is known. A single secret's key is empty.
+	Unlocated map[string]Successor `json:"unlocated,omitzero"`
 }
 
 // Successor is what a plan knows of one secret of a new instance.
@@ -72,7 +74,7 @@ func (r *Replacement) Add(m Manager, spec Spec, intent Intent) {
 	if intent == Undecided {
 		successor.Refreshed = map[string]Saved{}
 		for holder, found := range m.Run.refreshed[m.canonical()] {
-			successor.Refreshed[holder] = found.saved
+			successor.Refreshed[holder] = found.state.Saved()
 		}
 	}
 	if r.Successors == nil {
@@ -81,13 +83,41 @@ func (r *Replacement) Add(m Manager, spec Spec, intent Intent) {
 	r.Successors[m.canonical().String()] = successor
 }
 
+// CheckReplacement refuses a new instance that, with create_before_destroy, would adopt the secret and overwrite a
+// value that only ignore_changes has kept.
+func (m Manager) CheckReplacement(spec Spec, intent Intent) error {
+	if spec.IfExists != Adopt || spec.FormUnknown || !decide(takenOver, spec).write {
+		return nil
+	}
+	m.Run.mu.Lock()
+	defer m.Run.mu.Unlock()
+	for _, found := range m.Run.refreshed[m.canonical()] {
+		if found.mayBeIgnored(intent) && !spec.Value.Equal(found.seen.Value) {
+			return fmt.Errorf("%s has a value from outside, and a new instance that adopts it would write the configured value: ignore_changes does not apply to a new instance\n"+
+				`To keep the value, set on_drift = "keep". To overwrite it, first apply without ignore_changes, and without the replacement, the taint or the new resource`, m.Address)
+		}
+	}
+	return nil
+}
+
+// mayBeIgnored reports whether the refresh found someone else's value, which the holder would revert but for ignore_changes.
+func (r refresh) mayBeIgnored(intent Intent) bool {
+	if r.seen == nil || r.state.policy() != enforced || r.state.Phase != Managed {
+		return false
+	}
+	return intent == Leaves && r.state.Writer != Self || intent == Undecided && r.state.Writer == Outsider
+}
+
 func (r *Replacement) successorAt(m Manager) (Successor, bool) {
 	if r == nil {
 		return Successor{}, false
 	}
 	successor, found := r.Successors[m.canonical().String()]
-	successor.unlocated = !found
-	return successor, found || r.Unlocated
+	if !found && r.Unlocated != nil {
+		successor, found = r.Unlocated[m.key], true
+		successor.unlocated = true
+	}
+	return successor, found
 }
 
 // handover is a secret between the destroy of its holder and the create of the replacement.
@@ -115,7 +145,7 @@ func (m Manager) handOver(ctx context.Context, prior State, successor Successor)
 	} else if err == nil && prior.LastSeen == Rebuilt && !m.NoMarks {
 		return nil, nil // the secret may be someone else's
 	}
-	h := handover{successor, prior, m.inSet}
+	h := handover{successor, prior, m.inSet()}
 	slog.DebugContext(ctx, "handing over", "secret", m.Address.String())
 	if err == nil && !m.NoMarks {
 		holding = Holding{prior.Role, replacing}
@@ -167,7 +197,7 @@ func (h handover) plan(spec Spec) Plan {
 func (r *Run) takeHandover(m Manager, place Place, spec Spec) (handover, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fits := func(h handover) bool { return !h.inSet && !m.inSet && h.prior.Place == place }
+	fits := func(h handover) bool { return !h.inSet && !m.inSet() && h.prior.Place == place }
 	if h, found := r.take(m.canonical(), func(h handover) bool { return fits(h) && h.Form == spec.Form && h.prior.OnDrift == spec.OnDrift }); found {
 		return h, true // of two holders of one secret that are both replaced, the more likely one
 	}

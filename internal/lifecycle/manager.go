@@ -27,8 +27,10 @@ type Manager struct {
 	// Now is the clock, time.Now when nil.
 	Now func() time.Time
 
-	inSet bool
+	key string // in its set, or empty for a single secret
 }
+
+func (m Manager) inSet() bool { return m.key != "" }
 
 // Result is a holder's state after an operation, and the secret as that left it.
 type Result struct {

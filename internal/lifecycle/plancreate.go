@@ -131,7 +131,7 @@ func (r *Run) PlanUnlocated(where Unlocated, rules *store.Rules) error {
 }
 
 func (m Manager) party(place *Place, holders Holders) party {
-	return party{Address: m.canonical(), Place: place, Holders: holders.IDs(), InSet: m.inSet}
+	return party{Address: m.canonical(), Place: place, Holders: holders.IDs(), InSet: m.inSet()}
 }
 
 // gives says what a create would write in place of the current value.

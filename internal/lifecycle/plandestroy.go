@@ -21,7 +21,11 @@ func (m Manager) PlanMove(ctx context.Context, prior State, to Manager, spec Spe
 	if !irreplaceable || asked {
 		return m.planDeparture(ctx, prior, destroyed, prior.irreplaceable())
 	}
-	if current := m.valueIfReadable(ctx); spec.gives(current) == sameValue || to.adoptsCopy(ctx, spec, current) {
+	// Under ignore_changes the old value looks configured, or the value_wo looks absent. The new instance gets the real one.
+	current := m.valueIfReadable(ctx)
+	mayBeIgnored := prior.followsStore() && prior.Writer != Self && prior.Value.Equal(spec.Value) ||
+		prior.Form == WriteOnly && spec.Form == NoValue && !spec.keeps()
+	if !mayBeIgnored && (spec.gives(current) == sameValue || to.adoptsCopy(ctx, spec, current)) {
 		return m.planDeparture(ctx, prior, copied, true)
 	}
 	return m.planDeparture(ctx, prior, moved, true)

@@ -38,7 +38,7 @@ func NewRun(shared *locks.SharedLog) *Run {
 }
 
 type refresh struct {
-	saved Saved
+	state State
 	seen  *sighting // nil if the store cannot be found
 }
 
@@ -49,7 +49,7 @@ func (r *Run) remember(m Manager, state State, seen *sighting) {
 	if r.refreshed[address] == nil {
 		r.refreshed[address] = map[string]refresh{}
 	}
-	r.refreshed[address][state.Holder] = refresh{state.Saved(), seen}
+	r.refreshed[address][state.Holder] = refresh{state, seen}
 }
 
 func (r *Run) recall(m Manager, holder string) (_ *sighting, refreshed bool) {

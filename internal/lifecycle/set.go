@@ -39,7 +39,7 @@ type SetState struct {
 // Member returns the manager of a key.
 func (s Set) Member(key string) Manager {
 	m := s.Manager
-	m.Address, m.inSet = store.Location(s.Address).Address(key), true
+	m.Address, m.key = store.Location(s.Address).Address(key), key
 	return m
 }
 

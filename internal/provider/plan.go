@@ -36,6 +36,8 @@ type decision struct {
 // replacing is for the plan of the new instance, which follows the plan of an update if core replaces the instance.
 // Core shows that plan's errors, but not its warnings.
 type replacing struct {
+	// From is where the old instance is.
+	From store.Address `json:"from,omitzero"`
 	// Relocated says that the provider asked for the replacement. Otherwise it is forced.
 	Relocated bool `json:"relocated,omitzero"`
 	// Refusal is why a forced replacement is refused, if it is.
@@ -82,7 +84,7 @@ func (r *secretResource) plan(ctx context.Context, stored, proposed, config obje
 	p.create(bounded, first == nil)
 	if first = cmp.Or(first, &decision{}); !first.Relocated {
 		first.check(diags, proposed.text("name"))
-		save(ctx, data, replacementKey, p.replacement(bounded, first.Intent), diags)
+		save(ctx, data, replacementKey, p.replacement(bounded, first), diags)
 	}
 	return p.plan, nil
 }
@@ -117,11 +119,14 @@ func (p *planner) target(ctx context.Context) lifecycle.Unlocated {
 	return lifecycle.Unlocated{Address: address, Prefix: p.plan.unknown("name")}
 }
 
-func (p *planner) replacement(ctx context.Context, intent lifecycle.Intent) (next lifecycle.Replacement) {
+func (p *planner) replacement(ctx context.Context, first *decision) (next lifecycle.Replacement) {
 	target := p.target(ctx)
-	if next.Unlocated = target.Prefix || target.Scope == ""; !next.Unlocated {
-		next.Add(p.run.offline(p.kind, target.Address), p.spec, intent)
+	if target.Prefix || target.Scope == "" {
+		next.Unlocated, target.Address = map[string]lifecycle.Successor{"": {Form: p.spec.Form, Intent: first.Intent}}, first.From
+	} else {
+		next.Add(p.run.offline(p.kind, target.Address), p.spec, first.Intent)
 	}
+	p.report(target.Address, nil, p.run.offline(p.kind, target.Address).CheckReplacement(p.spec, first.Intent))
 	return next
 }
 
@@ -187,6 +192,7 @@ func (p *planner) before() object {
 
 func (p *planner) update(ctx context.Context) (decided decision, replace path.Paths) {
 	address := p.prior.Address
+	decided.From = address
 	known, replace, err := p.run.relocation(ctx, p.kind, address, p.before(), p.plan)
 	if failed(p.diags, "Cannot plan "+address.String(), err) {
 		return decided, nil

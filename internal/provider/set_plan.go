@@ -131,17 +131,25 @@ func (p *setPlanner) replacement(ctx context.Context, first *setDecision) (next 
 	if err == nil {
 		location = store.Location(p.run.resolved(ctx, store.Address(location)))
 	}
-	if next.Unlocated = location.Scope == "" || p.keysUnknown(); location.Scope == "" {
-		return next
+	if location.Scope == "" || p.keysUnknown() {
+		next.Unlocated = map[string]lifecycle.Successor{}
 	}
-	set := p.offline(location)
+	likely, refusals := cmp.Or(store.Location(first.From), location), map[string]error{}
 	for key, spec := range setSpec(p.args, nil, setRecord{}).Members {
 		intent, listed := first.Intents[key]
 		if !listed && first.Keys != nil {
 			intent = lifecycle.Leaves
 		}
-		next.Add(set.Member(key), spec, intent)
+		if location.Scope == "" {
+			next.Unlocated[key] = lifecycle.Successor{Form: spec.Form, Intent: intent}
+		} else {
+			next.Add(p.offline(location).Member(key), spec, intent)
+		}
+		if likely.Scope != "" {
+			refusals[key] = p.offline(likely).Member(key).CheckReplacement(spec, intent)
+		}
 	}
+	failed(p.diags, "Cannot plan "+likely.String(), lifecycle.KeyErrors(refusals))
 	return next
 }
 
@@ -191,6 +199,7 @@ func (p *setPlanner) prune(set lifecycle.Set, prior lifecycle.SetState, args obj
 
 func (p *setPlanner) update(ctx context.Context) (decided setDecision, replace path.Paths) {
 	was := p.record.Location
+	decided.From = store.Address(was)
 	known, moved, err := p.relocation(ctx)
 	if failed(p.diags, "Cannot plan "+was.String(), err) {
 		return decided, nil

@@ -15,6 +15,8 @@ type step struct {
 	asks, writes []string
 	// mayRefuse says that the edit deletes and creates these secrets, so that a refusal is right if one is irreplaceable.
 	mayRefuse []string
+	// readopts are those that a replacement would adopt and write. A refusal is right there too.
+	readopts []string
 	// givesNone says that the new configuration would not give those secrets a value, whatever the old one did.
 	givesNone bool
 	// mayFail is what the apply may fail with, harmlessly.
@@ -202,6 +204,9 @@ func (s *sequence) force(next *step, b block) string {
 	i := s.IntN(len(b.keys))
 	if name := b.names()[i]; b.form == generated && (!b.keep || !s.theirs[name]) {
 		next.asks = []string{name}
+	}
+	if b.adopt && !b.keep {
+		next.readopts = b.names()
 	}
 	if b.createsFirst {
 		next.mayFail = failsIfCreatedFirst(b)

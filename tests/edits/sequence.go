@@ -139,24 +139,24 @@ func (s *sequence) disturb() bool {
 	return true
 }
 
-var refusals = []string{"and creates it again, which would lose", "whose location is unknown until the apply", "the new name or location would delete"}
+var refusals = []string{"and creates it again, which would lose", "whose location is unknown until the apply", "the new name or location would delete", "ignore_changes does not apply to a new instance"}
 
 // take plans and applies one edit, and reports whether the sequence can go on.
 func (s *sequence) take(name string, next step) bool {
 	text := s.render(next.config)
 	s.t.Logf("%s %v%s:\n%s", name, next.replace, next.taint, strings.ReplaceAll(text, "\n", "; "))
-	deletedBefore := s.anyGone(next.mayRefuse)
+	deletedBefore := slices.DeleteFunc(slices.Collect(maps.Keys(s.stored)), func(name string) bool { return s.Other.Look(name) != nil })
 	if next.taint != "" {
 		s.tool.Taint(next.taint)
 	}
 	out, _, err := s.tool.Plan(text, next.replace...)
 	if err != nil {
 		s.examine(out, refusals...)
-		if !slices.ContainsFunc(next.mayRefuse, func(name string) bool { return s.irreplaceable[name] || next.givesNone }) {
+		if !slices.ContainsFunc(slices.Concat(next.mayRefuse, next.readopts), func(name string) bool { return s.irreplaceable[name] || next.givesNone }) {
 			s.t.Fatalf("the plan is refused, though nothing irreplaceable is at stake:\n%s", out)
 		}
 		s.counts.Refused++
-		return true
+		return next.taint == "" // the instance is still tainted
 	}
 	if next.interrupted {
 		if out, err = s.tool.(Interrupter).Interrupt(); err == nil {
@@ -168,10 +168,10 @@ func (s *sequence) take(name string, next step) bool {
 	}
 	applied, err := s.tool.Apply()
 	out += applied
-	s.checkKept(next, out)
+	s.checkKept(next, out, err != nil, deletedBefore)
 	if err != nil {
 		expected := []string{next.mayFail}
-		if deletedBefore {
+		if len(deletedBefore) > 0 && next.mayRefuse != nil {
 			expected = append(expected, "as a deleted secret")
 		}
 		s.examine(applied, expected...)
@@ -198,7 +198,7 @@ func (s *sequence) examine(out string, expected ...string) {
 }
 
 // checkKept checks the main rule, however the apply ended.
-func (s *sequence) checkKept(next step, out string) {
+func (s *sequence) checkKept(next step, out string, failed bool, deletedBefore []string) {
 	before, after := s.current.declaring(), next.declaring()
 	for name, was := range s.stored {
 		is := s.Other.Look(name)
@@ -207,9 +207,10 @@ func (s *sequence) checkKept(next step, out string) {
 		// An outside value is no more than drift, if the configuration enforces its own throughout.
 		reverted := declared && old.enforces() && (!stays || now.enforces())
 		kept := is != nil && is.Value == was.Value
-		_, recycles := s.Other.(cloud.Recycler)
 		switch {
-		case is == nil && recycles && strings.Contains(out, "Error: ") && s.Other.(cloud.Recycler).Recoverable(name) && !s.irreplaceable[name]:
+		case is == nil && failed && slices.Contains(deletedBefore, name):
+		case is == nil && failed && next.mayRefuse != nil && (!s.irreplaceable[name] || now.form != counted && now.value() == was.Value):
+			// A create ran before the destroy, and failed. The next apply writes the configured value again.
 		case slices.Contains(next.asks, name) && !stays:
 		case s.irreplaceable[name] && !kept && !reverted && !slices.Contains(next.asks, name) && !s.livesOn(was.Value, next):
 			s.t.Fatalf("%s was %+v and is %+v, which nobody asked for:\n%s", name, was, is, out)
