@@ -4,12 +4,15 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -148,4 +151,33 @@ func TestHelpExamples(t *testing.T) {
 		t.Errorf("these examples are not run: %q", examples)
 	}
 	runShell(t, append(environ(t), "HOLDFAST_DEV="+cloud.Start(t).File), []string{"-ec", script})
+}
+
+func TestAStalledCallIsShownAndTriedAgain(t *testing.T) {
+	t.Parallel()
+	c := cloud.Start(t)
+	c.SSM("us-east-1").Put("/app/a", "the value")
+	var stalled atomic.Bool
+	finished := make(chan struct{})
+	defer close(finished)
+	c.Intercept(func(cloud.Call, func()) *cloud.Reply {
+		if !stalled.Swap(true) {
+			<-finished
+		}
+		return nil
+	})
+	onTerminal(t, c, "get", "ssm:/app/a").await("waiting for an answer: GetParameter").await("the value").ends(0)
+}
+
+func TestExportDoesNotRelyOnTheIndex(t *testing.T) {
+	t.Parallel()
+	c := cloud.Start(t)
+	other := c.SSM("us-east-1")
+	for i := range 120 {
+		other.Put(fmt.Sprint("/app/k", i), "v")
+	}
+	c.Refuse("DescribeParameters", &cloud.Reply{Status: http.StatusOK, Body: `{"Parameters":[]}`}) // the index may lag behind a create
+	if screen := onTerminal(t, c, "export", "ssm:/app", "--format", "json").ends(0); strings.Count(screen, `"v"`) != 120 {
+		t.Errorf("export shows %s", screen)
+	}
 }

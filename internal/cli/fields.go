@@ -23,7 +23,7 @@ func (f *fieldFlags) add(cmd *cobra.Command) {
 }
 
 func (f *fieldFlags) check(manager operations.Secret) error {
-	if f.fields && manager.Rules.Fielded == nil {
+	if f.fields && manager.Rules.Objects == nil {
 		return fmt.Errorf("%s has no fields, only a value\nLeave out --fields", manager.Address)
 	}
 	return nil
@@ -35,6 +35,6 @@ func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") 
 // take the place of all its fields.
 func respelled(rules *store.Rules, text string) bool {
 	var members map[string]json.RawMessage
-	return rules.Fielded != nil && json.Unmarshal([]byte(withoutBOM(text)), &members) == nil && members != nil &&
-		rules.Fielded.ToJSON(store.NewValue(text)) != text
+	return rules.Objects != nil && json.Unmarshal([]byte(withoutBOM(text)), &members) == nil && members != nil &&
+		rules.Objects.ToJSON(store.NewValue(text)) != text
 }

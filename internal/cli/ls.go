@@ -26,7 +26,7 @@ type entry struct {
 // entryOf leaves out the settings that are as they would be by default.
 func entryOf(rules *store.Rules, secret store.Secret, withValue bool) entry {
 	settings := store.Attrs{}
-	for attr, field := range rules.Fields {
+	for attr, field := range rules.Settings {
 		if !field.Satisfies(secret.Attrs[attr], "") {
 			settings[attr] = secret.Attrs[attr]
 		}
@@ -40,7 +40,7 @@ func entryOf(rules *store.Rules, secret store.Secret, withValue bool) entry {
 // printEntries prints these first columns, and then each entry's settings and value.
 func printEntries(s *session, out listing[entry], rules *store.Rules, entries []entry, header []string, first func(entry) []string) error {
 	// Free text goes last, where its length moves nothing.
-	attrs := slices.Sorted(maps.Keys(rules.Fields))
+	attrs := slices.Sorted(maps.Keys(rules.Settings))
 	attrs = append(slices.DeleteFunc(attrs, func(attr store.Attr) bool { return attr == store.Description }), store.Description)
 	for _, attr := range attrs {
 		header = append(header, strings.ToUpper(string(attr)))

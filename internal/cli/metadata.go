@@ -23,10 +23,10 @@ func (f *metadataFlags) add(cmd *cobra.Command) {
 
 func (f *metadataFlags) parse(rules *store.Rules) (store.Metadata, error) {
 	named := store.Metadata{Attrs: store.Attrs{}, Tags: store.Tags{}}
-	kept := slices.DeleteFunc(slices.Sorted(maps.Keys(rules.Fields)), func(attr store.Attr) bool { return rules.Fields[attr].ForDelete })
+	kept := slices.DeleteFunc(slices.Sorted(maps.Keys(rules.Settings)), func(attr store.Attr) bool { return rules.Settings[attr].ForDelete })
 	for _, pair := range f.settings {
 		name, text, paired := strings.Cut(pair, "=")
-		field := rules.Fields[store.Attr(name)]
+		field := rules.Settings[store.Attr(name)]
 		switch {
 		case len(kept) == 0:
 			return named, errors.New("a secret in this store has no settings\nUse --tag in place of --set")

@@ -107,7 +107,7 @@ func (f putFlags) value(s *session, manager operations.Secret) (store.Value, err
 	case err != nil:
 		return store.Value{}, err
 	case f.fields:
-		return manager.Rules.Fielded.FromJSON(withoutBOM(text))
+		return manager.Rules.Objects.FromJSON(withoutBOM(text))
 	case !f.text && respelled(manager.Rules, text):
 		return store.Value{}, errors.New("the value is " + respelledObject)
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/connect"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/stores"
 )
 
 // session is one run of a command that works on stores.
@@ -24,14 +24,14 @@ type session struct {
 	*cobra.Command
 
 	timeout time.Duration
-	stores  map[string]*connect.Stores // by AWS profile
+	stores  map[string]*stores.Pool // by AWS profile
 	bar     progressBar
 	verbose bool
 }
 
 // storeCommand gives cmd what all such commands have.
 func storeCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
-	s := &session{Command: cmd, stores: map[string]*connect.Stores{}}
+	s := &session{Command: cmd, stores: map[string]*stores.Pool{}}
 	cmd.Flags().DurationVar(&s.timeout, "timeout", 5*time.Minute, "keep retrying each secret for at most `D`")
 	cmd.Flags().BoolVar(&s.verbose, "verbose", false, "log each call, retry and decision to standard error; never a value")
 	cmd.GroupID = secretsGroup
@@ -61,8 +61,8 @@ func arguments(names ...string) cobra.PositionalArgs {
 
 func completeAddress(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var schemes []cobra.Completion
-	for _, kind := range store.Kinds {
-		schemes = append(schemes, string(kind)+":")
+	for _, d := range stores.All {
+		schemes = append(schemes, string(d.Kind)+":")
 	}
 	return schemes, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
 }
@@ -74,7 +74,7 @@ func (s *session) deadline() (context.Context, context.CancelFunc) {
 // open signs in as the profile and the environment say.
 func (s *session) open(address store.Address, profile string) (_ operations.Secret, err error) {
 	if s.stores[profile] == nil {
-		if s.stores[profile], err = connect.New(connect.Settings{AWS: connect.AWS{Profile: profile}}); err != nil {
+		if s.stores[profile], err = stores.NewPool(stores.Options{Profile: profile}); err != nil {
 			return operations.Secret{}, err
 		}
 	}
@@ -86,35 +86,35 @@ func (s *session) open(address store.Address, profile string) (_ operations.Secr
 
 // secret opens an address to work on the secret as a whole.
 func (s *session) secret(ctx context.Context, address string) (operations.Secret, error) {
-	reference, err := store.ParseReference(address)
+	parsed, err := store.ParseAddress(address)
 	if err != nil {
 		return operations.Secret{}, err
 	}
-	if reference.Version != "" {
+	if parsed.Version != "" {
 		return operations.Secret{}, fmt.Errorf("%s works on a secret, and this address names one version of it\nTake the version out of the address", s.Name())
 	}
-	manager, err := s.open(reference.Address, reference.Profile)
+	manager, err := s.open(parsed.Address, parsed.Profile)
 	if err == nil {
-		err = manager.Rules.CheckName(reference.Name)
+		err = manager.Rules.CheckName(parsed.Name)
 	}
 	if err == nil {
-		err = manager.CheckReference(ctx, reference)
+		err = manager.CheckARN(ctx, parsed)
 	}
 	return manager, err
 }
 
 // read returns the value at an address, which may name a version.
 func (s *session) read(ctx context.Context, address string) (operations.Secret, store.Secret, []lifecycle.Notice, error) {
-	reference, err := store.ParseReference(address)
+	parsed, err := store.ParseAddress(address)
 	if err != nil {
 		return operations.Secret{}, store.Secret{}, nil, err
 	}
-	manager, err := s.open(reference.Address, reference.Profile)
+	manager, err := s.open(parsed.Address, parsed.Profile)
 	if err != nil {
 		return manager, store.Secret{}, nil, err
 	}
-	query := store.Query{Name: reference.Name, Version: reference.Version, Parts: store.WithValue}
-	if reference.Account != "" {
+	query := store.Query{Name: parsed.Name, Version: parsed.Version, Parts: store.WithValue}
+	if parsed.Account != "" {
 		query.Name = address // an ARN goes to AWS whole, since it may be another account's
 	}
 	secret, notices, err := manager.Get(ctx, query)

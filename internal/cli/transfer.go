@@ -37,7 +37,7 @@ func (t *transfer) run(s *session, set operations.Location, puts map[string]oper
 	}
 	for key, put := range puts {
 		if text := put.Value.Reveal(); t.fields && respelled(set.Rules, text) {
-			if put.Value, err = set.Rules.Fielded.FromJSON(withoutBOM(text)); err != nil {
+			if put.Value, err = set.Rules.Objects.FromJSON(withoutBOM(text)); err != nil {
 				return fmt.Errorf("%s: %w", key, err)
 			}
 		}

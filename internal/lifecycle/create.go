@@ -13,20 +13,20 @@ import (
 // secret, the Result has a state whose phase has Failed. That must be stored, so that the secret is not forgotten.
 func (m Manager) Create(ctx context.Context, spec Spec) (_ Result, err error) {
 	defer store.Withhold(&err, spec.Value)
-	place, err := m.Place(ctx)
+	account, err := m.Account(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	if from, found := m.Run.takeHandover(m, place, spec); found {
+	if from, found := m.Run.takeHandover(m, account, spec); found {
 		return m.succeed(ctx, from, spec)
 	}
-	return m.createLocked(ctx, spec, m.newRecord(place))
+	return m.createLocked(ctx, spec, m.newRecord(account))
 }
 
 // Write is Create for a caller that does not become a holder.
 func (m Manager) Write(ctx context.Context, spec Spec) (store.Secret, error) {
 	m.NoMarks = true
-	result, err := m.createLocked(ctx, spec, m.newRecord(Place{}))
+	result, err := m.createLocked(ctx, spec, m.newRecord(Account{}))
 	store.Withhold(&err, spec.Value)
 	return result.Secret, err
 }

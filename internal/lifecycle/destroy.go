@@ -33,7 +33,7 @@ func (m Manager) destroy(ctx context.Context, prior State, next *Replacement) (_
 		return released, nil, err
 	}
 	defer unlock()
-	if err := m.CheckPlace(ctx, prior.Place); err != nil {
+	if err := m.CheckAccount(ctx, prior.Account); err != nil {
 		return released, nil, err
 	}
 	if successor, found := next.successorAt(m); found {

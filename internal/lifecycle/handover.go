@@ -194,10 +194,10 @@ func (h handover) plan(spec Spec) Plan {
 }
 
 // takeHandover returns the handover that waits for a single secret's new instance, if there is one.
-func (r *Run) takeHandover(m Manager, place Place, spec Spec) (handover, bool) {
+func (r *Run) takeHandover(m Manager, account Account, spec Spec) (handover, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fits := func(h handover) bool { return !h.inSet && !m.inSet() && h.prior.Place == place }
+	fits := func(h handover) bool { return !h.inSet && !m.inSet() && h.prior.Account == account }
 	if h, found := r.take(m.canonical(), func(h handover) bool { return fits(h) && h.Form == spec.Form && h.prior.OnDrift == spec.OnDrift }); found {
 		return h, true // of two holders of one secret that are both replaced, the more likely one
 	}
@@ -205,12 +205,12 @@ func (r *Run) takeHandover(m Manager, place Place, spec Spec) (handover, bool) {
 }
 
 // takeHandovers returns those that wait for a set's new instance, by key. All are from the same old set.
-func (r *Run) takeHandovers(s Set, place Place, keys []string) map[string]handover {
+func (r *Run) takeHandovers(s Set, account Account, keys []string) map[string]handover {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	holder, taken := "", map[string]handover{}
 	fits := func(h handover) bool {
-		return h.inSet && h.prior.Place == place && (holder == "" || h.prior.Holder == holder)
+		return h.inSet && h.prior.Account == account && (holder == "" || h.prior.Holder == holder)
 	}
 	for _, key := range slices.Sorted(slices.Values(keys)) {
 		if h, found := r.take(s.Member(key).canonical(), fits); found {

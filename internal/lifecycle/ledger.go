@@ -34,7 +34,7 @@ type entry struct {
 // party is what both kinds of entry say.
 type party struct {
 	Address store.Address // canonical
-	Place   *Place        // nil if unknown
+	Account *Account      // nil if unknown
 	Holders []string      // those seen on the secret, if it was read
 	InSet   bool
 }
@@ -78,7 +78,7 @@ func (a arrival) mayBe(d departure) bool {
 		return false
 	}
 	return sameName && (a.Address.Kind == "" || a.Address.Kind == d.Address.Kind) &&
-		(a.Address.Scope == "" || a.Address.Scope == d.Address.Scope) && (a.Place == nil || *a.Place == *d.Place)
+		(a.Address.Scope == "" || a.Address.Scope == d.Address.Scope) && (a.Account == nil || *a.Account == *d.Account)
 }
 
 // depart enters a departure. It reports whether the secret is deleted with an irreplaceable value, and returns
@@ -146,7 +146,7 @@ func (a arrival) sameUnknown(other arrival) bool {
 
 // judge applies the rule to everything that is entered for the secret that d departs from.
 func (l *ledger) judge(d departure) (loses bool, _ error) {
-	departures := slices.DeleteFunc(slices.Clone(l.departures[d.Address]), func(other departure) bool { return *other.Place != *d.Place })
+	departures := slices.DeleteFunc(slices.Clone(l.departures[d.Address]), func(other departure) bool { return *other.Account != *d.Account })
 	arrivals := slices.DeleteFunc(slices.Concat(l.arrivals[d.Address], l.unknown), func(a arrival) bool { return !a.mayBe(d) })
 	if !deletedBy(departures, arrivals) {
 		return false, nil

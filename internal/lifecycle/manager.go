@@ -66,32 +66,32 @@ func (m Manager) Lock(ctx context.Context) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// Place tells apart stores that have the same address.
-type Place struct {
-	Dev     bool   `json:"dev,omitzero"`
-	Account string `json:"account,omitempty"`
+// ID tells apart stores that have the same address: two AWS accounts, two Vault clusters, or a real service and the dev server.
+type Account struct {
+	Dev bool   `json:"dev,omitzero"`
+	ID  string `json:"account,omitempty"`
 }
 
-// Place returns where the store is.
-func (m Manager) Place(ctx context.Context) (Place, error) {
+// ID returns where the store is.
+func (m Manager) Account(ctx context.Context) (Account, error) {
 	account, err := m.Store.Account(ctx)
-	return Place{Dev: m.Dev, Account: account}, err
+	return Account{Dev: m.Dev, ID: account}, err
 }
 
-// CheckPlace refuses a store other than the one that was written to, where "not found" would mean
+// CheckAccount refuses a store other than the one that was written to, where "not found" would mean
 // nothing and a secret of the same name would be someone else's.
-func (m Manager) CheckPlace(ctx context.Context, written Place) error {
+func (m Manager) CheckAccount(ctx context.Context, written Account) error {
 	switch {
 	case written.Dev && !m.Dev:
 		return fmt.Errorf("%s is in state from the dev server, and this run uses the real service\nRun it under `holdfast dev`, or use another workspace or state file for the real service", m.Address)
 	case !written.Dev && m.Dev:
 		return fmt.Errorf("%s is in state from the real service, and this run uses the dev server\nUse another workspace or state file under `holdfast dev`", m.Address)
 	}
-	return m.CheckAccount(ctx, written.Account)
+	return m.checkAccountID(ctx, written.ID)
 }
 
-// CheckAccount refuses credentials for another account than the one given, if one is.
-func (m Manager) CheckAccount(ctx context.Context, account string) error {
+// checkAccountID refuses credentials for another account than the one given, if one is.
+func (m Manager) checkAccountID(ctx context.Context, account string) error {
 	if account == "" {
 		return nil
 	}
@@ -102,10 +102,10 @@ func (m Manager) CheckAccount(ctx context.Context, account string) error {
 	return err
 }
 
-// CheckReference keeps an ARN from leading to another secret: one in another account, a later one of that
+// CheckARN keeps an ARN from leading to another secret: one in another account, a later one of that
 // name, or "prod" for an ARN that ends in the name "prod-secret".
-func (m Manager) CheckReference(ctx context.Context, reference store.Reference) error {
-	if err := m.CheckAccount(ctx, reference.Account); err != nil || reference.ID == "" {
+func (m Manager) CheckARN(ctx context.Context, parsed store.ParsedAddress) error {
+	if err := m.checkAccountID(ctx, parsed.Account); err != nil || parsed.ID == "" {
 		return err
 	}
 	found, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name})
@@ -114,8 +114,8 @@ func (m Manager) CheckReference(ctx context.Context, reference store.Reference) 
 	} else if err != nil {
 		return err
 	}
-	if found.ID != reference.ID {
-		return fmt.Errorf("no secret has the ARN %s\nGive it in full, with its random ending, or give the secret's name", reference.ID)
+	if found.ID != parsed.ID {
+		return fmt.Errorf("no secret has the ARN %s\nGive it in full, with its random ending, or give the secret's name", parsed.ID)
 	}
 	return nil
 }

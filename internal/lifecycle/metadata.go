@@ -28,7 +28,7 @@ func (s State) planned(found store.Secret) store.Attrs {
 func wantedAttrs(rules *store.Rules, prior, spec Spec, written time.Time) store.Attrs {
 	wanted := spec.named(written)
 	for attr := range prior.named(written) {
-		if _, named := wanted[attr]; !named && !rules.Fields[attr].Permanent {
+		if _, named := wanted[attr]; !named && !rules.Settings[attr].Permanent {
 			wanted[attr] = ""
 		}
 	}

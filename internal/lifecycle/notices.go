@@ -180,7 +180,7 @@ func (m Manager) valueNotices(c change) []Notice {
 		if end, err := store.ParseTime(text); attr == store.Expires && err == nil && end.Before(m.Time()) {
 			notices = append(notices, m.Notice("will have expired already", "Its expiry becomes %s. Note that expires_in counts from when the value was written, not from now.", text))
 		}
-		if c.rules.Fields[attr].Deletes && text != "" {
+		if c.rules.Settings[attr].Deletes && text != "" {
 			notices = append(notices, m.Notice("will be deleted by the store", "%s is no reminder: at %s the store deletes the secret and its history, whoever holds it.",
 				attr, strings.Replace(text, store.Unknown, "that time", 1)))
 		}

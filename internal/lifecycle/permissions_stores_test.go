@@ -28,13 +28,13 @@ type guarded func(r *trial, c *cloud.Cloud, allowed []string)
 
 func inSSM(r *trial, c *cloud.Cloud, allowed []string) {
 	config, identity := behindIAM(r, c, allowed, "ssm:", "AddTagsToResource")
-	r.Address = store.Address{Kind: store.SSM, Scope: config.Region, Name: "/app" + rand.Text() + "/"}
+	r.Address = store.Address{Kind: ssm.Kind, Scope: config.Region, Name: "/app" + rand.Text() + "/"}
 	r.Store, r.Rules, r.other, r.note = ssm.New(config, identity), ssm.Rules, c.SSM(config.Region), store.Description
 }
 
 func inSecretsManager(r *trial, c *cloud.Cloud, allowed []string) {
 	config, identity := behindIAM(r, c, allowed, "", "TagResource")
-	r.Address = store.Address{Kind: store.SecretsManager, Scope: config.Region, Name: "app" + rand.Text() + "/"}
+	r.Address = store.Address{Kind: secretsmanager.Kind, Scope: config.Region, Name: "app" + rand.Text() + "/"}
 	r.Store, r.Rules, r.other, r.note = secretsmanager.New(config, identity), secretsmanager.Rules, c.SecretsManager(config.Region), store.Description
 }
 
@@ -71,7 +71,7 @@ var keyVaultActions = [][2]string{
 }
 
 func inKeyVault(r *trial, c *cloud.Cloud, allowed []string) {
-	r.Address = store.Address{Kind: store.KeyVault, Scope: "my-vault.vault.azure.net", Name: strings.ToLower(rand.Text()) + "-"}
+	r.Address = store.Address{Kind: keyvault.Kind, Scope: "my-vault.vault.azure.net", Name: strings.ToLower(rand.Text()) + "-"}
 	vault, err := keyvault.New(r.Address.Scope, keyvault.Options{Credential: c.Credential(), Transport: c.Transport()})
 	r.must(err)
 	r.Store, r.Rules, r.other, r.note = vault, keyvault.Rules, c.Vault("my-vault"), keyvault.ContentType
@@ -94,8 +94,8 @@ func inVault(r *trial, c *cloud.Cloud, allowed []string) {
 	r.must(err)
 	server, err := vaultkv.NewServer(client, func(context.Context, string) (string, error) { return token, nil })
 	r.must(err)
-	mount := store.Mount{Namespace: "/", Path: "secret"}
-	r.Address = store.Address{Kind: store.VaultKV, Scope: mount.Scope(), Name: folder + "/"}
+	mount := vaultkv.Mount{Namespace: "/", Path: "secret"}
+	r.Address = store.Address{Kind: vaultkv.Kind, Scope: mount.Scope(), Name: folder + "/"}
 	r.Store, r.Rules, r.other = server.Open(mount), vaultkv.Rules, engine
 	r.restrict = func() {
 		policy := []string{"# only these"}

@@ -59,7 +59,7 @@ func (m Manager) PlanUpdate(ctx context.Context, prior State, spec Spec) (_ Plan
 // that core makes during an apply must agree with the first one, so a write-only value is compared with the version
 // in state, which cannot change, and not with the current one.
 func (m Manager) lookForPlan(ctx context.Context, prior State, spec Spec) (*sighting, error) {
-	if err := m.CheckPlace(ctx, prior.Place); err != nil {
+	if err := m.CheckAccount(ctx, prior.Account); err != nil {
 		return nil, err
 	}
 	value := noValue
@@ -99,7 +99,7 @@ func (m Manager) checkOtherResources(prior State, spec Spec, current store.Secre
 		return nil
 	}
 	// No mark tells a destroy that this instance uses the secret.
-	return m.Run.ledger.arrive(arrival{party: m.party(&prior.Place, MarksIn(current.Tags).without(prior.Holder)), Gives: nothing})
+	return m.Run.ledger.arrive(arrival{party: m.party(&prior.Account, MarksIn(current.Tags).without(prior.Holder)), Gives: nothing})
 }
 
 func (m Manager) planChange(ctx context.Context, prior State, spec Spec, current store.Secret) (Plan, []Notice, error) {

@@ -36,7 +36,7 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err err
 	}
 
 	holders := MarksIn(found.Tags)
-	arriving := arrival{party: m.party(&found.place, holders), Gives: spec.gives(found.Value)}
+	arriving := arrival{party: m.party(&found.account, holders), Gives: spec.gives(found.Value)}
 	if err := m.Run.ledger.arrive(arriving); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err err
 type taken struct {
 	existing
 
-	place Place
+	account Account
 }
 
 // lookForCreate returns the secret that has the name, live or deleted, or store.ErrNotFound.
@@ -74,7 +74,7 @@ func (m Manager) lookForCreate(ctx context.Context, spec Spec) (found taken, err
 		}
 	}
 	if err == nil {
-		found.place, err = m.Place(ctx)
+		found.account, err = m.Account(ctx)
 	}
 	return found, err
 }
@@ -100,7 +100,7 @@ func (m Manager) CheckUnseen(spec Spec, mayExist bool) ([]Notice, error) {
 	c := m.creation(spec, Record{Holder: "new"})
 	if mayExist {
 		c.current.Attrs, c.implied = store.Attrs{}, nil
-		for attr := range c.rules.Fields {
+		for attr := range c.rules.Settings {
 			c.current.Attrs[attr] = store.Unknown
 		}
 		c.wanted = spec.named(m.Time())
@@ -130,8 +130,8 @@ func (r *Run) PlanUnlocated(where Unlocated, rules *store.Rules) error {
 	return r.ledger.arrive(unknown)
 }
 
-func (m Manager) party(place *Place, holders Holders) party {
-	return party{Address: m.canonical(), Place: place, Holders: holders.IDs(), InSet: m.inSet()}
+func (m Manager) party(account *Account, holders Holders) party {
+	return party{Address: m.canonical(), Account: account, Holders: holders.IDs(), InSet: m.inSet()}
 }
 
 // gives says what a create would write in place of the current value.

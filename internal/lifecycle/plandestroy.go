@@ -45,7 +45,7 @@ func (m Manager) planDeparture(ctx context.Context, prior State, why cause, irre
 		ctx, cancel := store.WithTimeout(ctx, lookLimit)
 		defer cancel()
 		err := m.Run.unreachable(m.Store)
-		if err == nil && m.CheckPlace(ctx, prior.Place) == nil {
+		if err == nil && m.CheckAccount(ctx, prior.Account) == nil {
 			_, holders, err = m.ReadHolders(ctx, prior.Record)
 		}
 		// Any other failure is left to the destroy. Until then, this is taken for the last holder.
@@ -53,7 +53,7 @@ func (m Manager) planDeparture(ctx context.Context, prior State, why cause, irre
 			return nil, nil
 		}
 	}
-	loses, err := m.Run.ledger.depart(departure{m.party(&prior.Place, holders), prior.Holder, why, prior.deletes(prior.Role), irreplaceable})
+	loses, err := m.Run.ledger.depart(departure{m.party(&prior.Account, holders), prior.Holder, why, prior.deletes(prior.Role), irreplaceable})
 	if !loses || m.Store == nil || why == copied || prior.LastSeen == Deleted && prior.OnDestroy != Purge {
 		return nil, err
 	}

@@ -71,13 +71,13 @@ func (m Manager) prunable(ctx context.Context, how OnDestroy) (store.Secret, boo
 }
 
 // PlanPrune names the keys that an apply will prune. It refuses if another resource is about to take one over.
-func (s Set) PlanPrune(keys []string, place Place, how OnDestroy) ([]Notice, error) {
+func (s Set) PlanPrune(keys []string, account Account, how OnDestroy) ([]Notice, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
 	refusals := map[string]error{}
 	for _, key := range keys {
-		_, refusals[key] = s.Run.ledger.depart(departure{party: s.Member(key).party(&place, nil), Cause: destroyed, Deletes: true, Irreplaceable: true})
+		_, refusals[key] = s.Run.ledger.depart(departure{party: s.Member(key).party(&account, nil), Cause: destroyed, Deletes: true, Irreplaceable: true})
 	}
 	return []Notice{s.Notice("will be pruned", "These secrets are not in the configuration, and will be deleted: %s. %s", strings.Join(keys, ", "), s.fate(how))}, KeyErrors(refusals)
 }

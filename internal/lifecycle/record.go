@@ -18,7 +18,7 @@ type State struct {
 // contain a value, or anything derived from one.
 type Record struct {
 	Address store.Address `json:"address,omitzero"`
-	Place   Place         `json:"place,omitzero"`
+	Account Account       `json:"place,omitzero"`
 	Holder  string        `json:"holder,omitempty"`
 	Role    Role          `json:"role"`
 
@@ -102,17 +102,17 @@ func (s Saved) State(shown Spec) State {
 	return State{shown, s.Record}
 }
 
-func (m Manager) newRecord(place Place) Record {
-	return Record{Address: m.Address, Place: place, Holder: cmp.Or(m.Holder, NewHolder()), Role: Owner}
+func (m Manager) newRecord(account Account) Record {
+	return Record{Address: m.Address, Account: account, Holder: cmp.Or(m.Holder, NewHolder()), Role: Owner}
 }
 
 // Moved returns the record of a secret that another provider has managed until now. It is an import
 // that may know the version, though not yet its age.
-func Moved(address store.Address, place Place, holder, version string) Record {
-	return Record{Address: address, Place: place, Holder: holder, Role: Owner, Phase: Imported, LastSeen: Unverified, Stamp: store.Stamp{Version: version}}
+func Moved(address store.Address, account Account, holder, version string) Record {
+	return Record{Address: address, Account: account, Holder: holder, Role: Owner, Phase: Imported, LastSeen: Unverified, Stamp: store.Stamp{Version: version}}
 }
 
-// Rebuild completes a state whose record core has dropped. It needs the address, place, holder, role, phase, mark and
+// Rebuild completes a state whose record core has dropped. It needs the address, account, holder, role, phase, mark and
 // version. Each guess is the one that keeps the value in the store.
 func Rebuild(state State) State {
 	state.LastSeen = Rebuilt
@@ -126,12 +126,12 @@ func Rebuild(state State) State {
 	return state
 }
 
-// completeImport records the place in which a moved secret is first used. Another provider's state may
+// completeImport records the account in which a moved secret is first used. Another provider's state may
 // not say which server it was on, or spell its address in full.
 func (m Manager) completeImport(ctx context.Context, record *Record) (err error) {
 	if record.Phase == Imported {
 		record.Address = m.Address
-		record.Place, err = m.Place(ctx)
+		record.Account, err = m.Account(ctx)
 	}
 	return err
 }

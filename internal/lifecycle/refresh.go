@@ -16,11 +16,11 @@ const expirySlack = time.Minute
 // Import starts to manage the secret that is there. It reads no value and takes over no setting: the
 // first apply does what the configuration names.
 func (m Manager) Import(ctx context.Context) (Result, error) {
-	place, err := m.Place(ctx)
+	account, err := m.Account(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	record := m.newRecord(place)
+	record := m.newRecord(account)
 	secret, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name})
 	record.baseline(secret)
 	record.Phase = Imported
@@ -31,7 +31,7 @@ func (m Manager) Import(ctx context.Context) (Result, error) {
 // recoverable stays in state, so that the next apply restores it. For one that is gone, it returns store.ErrNotFound.
 func (m Manager) Refresh(ctx context.Context, prior State) (_ Result, err error) {
 	defer store.Withhold(&err, prior.Value)
-	if err := m.CheckPlace(ctx, prior.Place); err != nil {
+	if err := m.CheckAccount(ctx, prior.Account); err != nil {
 		return Result{}, err
 	}
 	state := prior

@@ -11,12 +11,12 @@ import (
 
 // Create makes every key, and returns the set's holder id. A set that replaces another carries on with that one's
 // id and secrets. The state that it returns is true after a failure too.
-func (s Set) Create(ctx context.Context, place Place, spec SetSpec) (holder string, _ SetState, _ []Notice, _ error) {
+func (s Set) Create(ctx context.Context, account Account, spec SetSpec) (holder string, _ SetState, _ []Notice, _ error) {
 	prior, plans := SetState{Members: map[string]State{}}, SetPlan{}
 	for key := range spec.Members {
 		plans[key] = Plan{}
 	}
-	handovers := s.Run.takeHandovers(s, place, Keys(spec.Members))
+	handovers := s.Run.takeHandovers(s, account, Keys(spec.Members))
 	for key, from := range handovers {
 		s.Holder, prior.Members[key], plans[key] = from.prior.Holder, from.prior, from.plan(spec.Members[key])
 	}

@@ -101,7 +101,7 @@ func (s Set) allGone(ctx context.Context, prior SetState) (bool, error) {
 		missing, _, err := Each(ctx, s, some, func(ctx context.Context, key string, m Manager) (bool, []Notice, error) {
 			member := prior.Members[key]
 			err := retryNewRole(ctx, func() error {
-				err := m.CheckPlace(ctx, member.Place)
+				err := m.CheckAccount(ctx, member.Account)
 				if err == nil {
 					_, err = m.Store.Read(ctx, store.Query{Name: m.Address.Name})
 				}

@@ -16,7 +16,7 @@ func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) 
 		return Result{}, err
 	}
 	defer unlock()
-	if err := m.CheckPlace(ctx, prior.Place); err != nil {
+	if err := m.CheckAccount(ctx, prior.Account); err != nil {
 		return Result{}, err
 	}
 	if err := m.completeImport(ctx, &prior.Record); err != nil {
@@ -44,7 +44,7 @@ func (m Manager) update(ctx context.Context, prior State, spec Spec, plan Plan) 
 			return Result{}, fmt.Errorf("%s was deleted after the plan was made\nPlan again", m.Address)
 		}
 		m.Holder = prior.Holder
-		c := creator{Manager: m, spec: spec, record: m.newRecord(prior.Place)}
+		c := creator{Manager: m, spec: spec, record: m.newRecord(prior.Account)}
 		return c.create(ctx)
 	}
 	if err != nil {
@@ -81,7 +81,11 @@ func (m Manager) converge(ctx context.Context, prior State, spec Spec, current s
 		seen, marked := prior, current
 		seen.observe(current, prior.Value)
 		marked.Tags = withMarks(current.Tags, holders)
-		c := m.change(seen, spec, marked, plan.decision())
+		decided := plan.decision()
+		if decided.event == empty && seen.Writer == Outsider { // someone has given it a value since the plan
+			decided = decide(takenOver, spec)
+		}
+		c := m.change(seen, spec, marked, decided)
 		c.current.Tags = current.Tags
 		if !plan.NewVersion {
 			// A setting that drifted since the plan waits for the next one, because fixing it may take a version.

@@ -44,8 +44,8 @@ func (s Location) Audit(ctx context.Context, within time.Duration) (findings []F
 				found(Expiring, fmt.Sprintf("%s ends at %s", what, store.FormatTime(at)))
 			}
 		}
-		for _, attr := range slices.Sorted(maps.Keys(s.Rules.Fields)) {
-			if at, err := store.ParseTime(secret.Attrs[attr]); err == nil && (attr == store.Expires || s.Rules.Fields[attr].Deletes) {
+		for _, attr := range slices.Sorted(maps.Keys(s.Rules.Settings)) {
+			if at, err := store.ParseTime(secret.Attrs[attr]); err == nil && (attr == store.Expires || s.Rules.Settings[attr].Deletes) {
 				ends("the secret ("+string(attr)+")", at)
 			}
 		}

@@ -67,12 +67,12 @@ func (s Location) Importable(ctx context.Context) ([]lifecycle.Record, error) {
 	}
 	ctx, cancel := store.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	place, err := s.Place(ctx)
+	account, err := s.Account(ctx)
 	var records []lifecycle.Record
 	for _, key := range slices.Sorted(maps.Keys(listed)) {
 		if address := s.Address; !listed[key].Managed {
 			address.Name = listed[key].Name
-			records = append(records, lifecycle.Record{Address: address, Place: place})
+			records = append(records, lifecycle.Record{Address: address, Account: account})
 		}
 	}
 	return records, err

@@ -122,9 +122,9 @@ func (m Secret) Copy(ctx context.Context, from Secret, secret store.Secret) (Put
 	} else {
 		notices = append(notices, m.Notice("does not get the settings of its source", "That is not in this account."))
 	}
-	for _, attr := range slices.Sorted(maps.Keys(from.Rules.Fields)) {
-		text, theirs := secret.Attrs[attr], from.Rules.Fields[attr]
-		switch _, known := m.Rules.Fields[attr]; {
+	for _, attr := range slices.Sorted(maps.Keys(from.Rules.Settings)) {
+		text, theirs := secret.Attrs[attr], from.Rules.Settings[attr]
+		switch _, known := m.Rules.Settings[attr]; {
 		case theirs.Satisfies(text, ""):
 		case known && (!theirs.Local || from.Store == m.Store):
 			put.Initial[attr] = text

@@ -6,6 +6,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // dataSource offers a reader as a data source.
@@ -29,13 +31,13 @@ func (r *dataSource) Configure(_ context.Context, req datasource.ConfigureReques
 }
 
 func (r *dataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	failed(&resp.Diagnostics, "Invalid arguments", r.check(objectOf(ctx, req.Config, &resp.Diagnostics)))
+	failed(&resp.Diagnostics, "Invalid arguments", r.check(tf.ObjectOf(ctx, req.Config, &resp.Diagnostics)))
 }
 
 func (r *dataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	attributes := map[string]schema.Attribute{}
 	for name, field := range r.fields() {
-		attributes[name] = field.attribute()
+		attributes[name] = field.Schema()
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Reads " + r.noun() + ". **A data source puts the value in state and in saved plans.** " +
@@ -46,7 +48,7 @@ func (r *dataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, res
 }
 
 func (r *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	if results := r.read(ctx, r.run, objectOf(ctx, req.Config, &resp.Diagnostics), reading, &resp.Diagnostics); results != nil {
-		resp.State.Raw = results.raw(ctx, resp.State.Schema.Type(), &resp.Diagnostics)
+	if results := r.read(ctx, r.run, tf.ObjectOf(ctx, req.Config, &resp.Diagnostics), reading, &resp.Diagnostics); results != nil {
+		resp.State.Raw = results.Raw(ctx, resp.State.Schema.Type(), &resp.Diagnostics)
 	}
 }

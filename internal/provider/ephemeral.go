@@ -6,6 +6,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // ephemeralResource offers a reader as an ephemeral resource.
@@ -29,13 +31,13 @@ func (r *ephemeralResource) Configure(_ context.Context, req ephemeral.Configure
 }
 
 func (r *ephemeralResource) ValidateConfig(ctx context.Context, req ephemeral.ValidateConfigRequest, resp *ephemeral.ValidateConfigResponse) {
-	failed(&resp.Diagnostics, "Invalid arguments", r.check(objectOf(ctx, req.Config, &resp.Diagnostics)))
+	failed(&resp.Diagnostics, "Invalid arguments", r.check(tf.ObjectOf(ctx, req.Config, &resp.Diagnostics)))
 }
 
 func (r *ephemeralResource) Schema(ctx context.Context, _ ephemeral.SchemaRequest, resp *ephemeral.SchemaResponse) {
 	attributes := map[string]schema.Attribute{}
 	for name, field := range r.fields() {
-		attributes[name] = field.attribute()
+		attributes[name] = field.Schema()
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Reads " + r.noun() + ", and keeps it out of state and plans. Needs Terraform or OpenTofu 1.11. " +
@@ -46,7 +48,7 @@ func (r *ephemeralResource) Schema(ctx context.Context, _ ephemeral.SchemaReques
 }
 
 func (r *ephemeralResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	if results := r.read(ctx, r.run, objectOf(ctx, req.Config, &resp.Diagnostics), opening, &resp.Diagnostics); results != nil {
-		resp.Result.Raw = results.raw(ctx, resp.Result.Schema.Type(), &resp.Diagnostics)
+	if results := r.read(ctx, r.run, tf.ObjectOf(ctx, req.Config, &resp.Diagnostics), opening, &resp.Diagnostics); results != nil {
+		resp.Result.Raw = results.Raw(ctx, resp.Result.Schema.Type(), &resp.Diagnostics)
 	}
 }

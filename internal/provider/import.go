@@ -11,33 +11,34 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 func (r *secretResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	diags, id := &resp.Diagnostics, req.ID
-	reference, err := r.kind.reference(id)
+	parsed, err := r.kind.parseID(id)
 	if id == "" && req.Identity != nil {
-		reference, err = r.kind.referenceOf(objectOf(ctx, req.Identity, diags))
-		id = reference.String()
+		parsed, err = r.kind.addressIn(tf.ObjectOf(ctx, req.Identity, diags))
+		id = parsed.String()
 	}
 	var result lifecycle.Result
 	if err == nil {
-		result, err = r.importSecret(ctx, reference)
+		result, err = r.importSecret(ctx, parsed)
 	}
 	if failed(diags, "Cannot import "+id, err) {
 		return
 	}
-	imported := r.kind.locating(id, result.State.Address).with(object{"origin": originOf(result.State)})
+	imported := r.kind.locating(id, result.State.Address).With(tf.Object{"origin": originOf(result.State)})
 	r.keep(ctx, imported, result.State, instanceData{&resp.State, resp.Identity, resp.Private}, diags)
 }
 
-func (r *secretResource) importSecret(ctx context.Context, reference store.Reference) (lifecycle.Result, error) {
+func (r *secretResource) importSecret(ctx context.Context, parsed store.ParsedAddress) (lifecycle.Result, error) {
 	ctx, cancel := store.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
-	if err := r.kind.rules.CheckName(reference.Name); err != nil {
+	if err := r.kind.Rules.CheckName(parsed.Name); err != nil {
 		return lifecycle.Result{}, err
 	}
-	manager, err := r.run.referenced(ctx, reference)
+	manager, err := r.run.managerOfParsed(ctx, parsed)
 	if err != nil {
 		return lifecycle.Result{}, err
 	}
@@ -46,23 +47,23 @@ func (r *secretResource) importSecret(ctx context.Context, reference store.Refer
 }
 
 // locating returns the arguments that say where the secret with this import ID is.
-func (k *kind) locating(id string, address store.Address) object {
-	return object{"name": types.StringValue(address.Name)}.with(k.scope.imported(id, address))
+func (k *kind) locating(id string, address store.Address) tf.Object {
+	return tf.Object{"name": types.StringValue(address.Name)}.With(k.Scope.Imported(id, address))
 }
 
 // reference reads an import ID: any address of this store, or its short form.
-func (k *kind) reference(id string) (store.Reference, error) {
-	reference, err := store.ParseReference(id)
+func (k *kind) parseID(id string) (store.ParsedAddress, error) {
+	parsed, err := store.ParseAddress(id)
 	if err != nil && !strings.Contains(id, ":") {
-		reference, err = store.ParseReference(string(k.store) + ":" + id)
+		parsed, err = store.ParseAddress(string(k.Kind) + ":" + id)
 	}
 	switch {
 	case err != nil:
-		return reference, err
-	case reference.Kind != k.store:
-		return reference, fmt.Errorf("%s is in another kind of store than holdfast_%s manages", id, k.name)
-	case reference.Profile != "":
-		return reference, errors.New("an import uses the provider's credentials\nRemove the profile from the ID, and choose a provider alias that has it")
+		return parsed, err
+	case parsed.Kind != k.Kind:
+		return parsed, fmt.Errorf("%s is in another kind of store than holdfast_%s manages", id, k.Name)
+	case parsed.Profile != "":
+		return parsed, errors.New("an import uses the provider's credentials\nRemove the profile from the ID, and choose a provider alias that has it")
 	}
-	return reference, nil
+	return parsed, nil
 }

@@ -16,7 +16,9 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // labelResource is a label on one version of a parameter.
@@ -30,8 +32,8 @@ var (
 
 // labelRecord is a label's private state.
 type labelRecord struct {
-	Address store.Address   `json:"address"`
-	Place   lifecycle.Place `json:"place"`
+	Address store.Address     `json:"address"`
+	Account lifecycle.Account `json:"place"`
 }
 
 func (r labelRecord) id(label string) types.String {
@@ -48,16 +50,16 @@ func (*labelResource) Metadata(_ context.Context, req resource.MetadataRequest, 
 }
 
 func (*labelResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	region := awsRegion.arguments["region"]
+	region := amazon.Region.Arguments["region"]
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "A label on one version of a parameter, which readers select as `NAME:LABEL`. A new `version` moves it in place, so readers never miss it. " +
 			"A label that is already on another version is moved, with a warning in the plan. A destroy removes it unless someone has moved it since.",
 		Attributes: map[string]schema.Attribute{
-			"name":    schema.StringAttribute{Required: true, MarkdownDescription: "The parameter's name.", Validators: checked(ssm.Rules.CheckName)},
-			"label":   schema.StringAttribute{Required: true, MarkdownDescription: "The label. A new one replaces the resource.", Validators: checked(ssm.CheckLabel)},
+			"name":    schema.StringAttribute{Required: true, MarkdownDescription: "The parameter's name.", Validators: tf.Checked(ssm.Rules.CheckName)},
+			"label":   schema.StringAttribute{Required: true, MarkdownDescription: "The label. A new one replaces the resource.", Validators: tf.Checked(ssm.CheckLabel)},
 			"version": schema.Int64Attribute{Required: true, MarkdownDescription: "The version to label.", Validators: []validator.Int64{int64validator.AtLeast(1)}},
-			"region":  optional(region.help, region.check),
-			"id":      computedString("`NAME:LABEL`."),
+			"region":  optional(region.Help, region.Check),
+			"id":      tf.ComputedString("`NAME:LABEL`."),
 		},
 		Blocks: timeoutsBlock(ctx),
 	}
@@ -67,7 +69,7 @@ func (*labelResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 func (l *labelResource) open(ctx context.Context, record labelRecord) (lifecycle.Manager, error) {
 	manager, err := l.run.manager(ctx, record.Address)
 	if err == nil {
-		err = manager.CheckPlace(ctx, record.Place)
+		err = manager.CheckAccount(ctx, record.Account)
 	}
 	return manager, err
 }
@@ -82,25 +84,25 @@ func (l *labelResource) find(ctx context.Context, record labelRecord, label stri
 }
 
 // locate returns where a new label goes.
-func (l *labelResource) locate(ctx context.Context, reference store.Reference) (labelRecord, error) {
-	manager, err := l.run.referenced(ctx, reference)
+func (l *labelResource) locate(ctx context.Context, parsed store.ParsedAddress) (labelRecord, error) {
+	manager, err := l.run.managerOfParsed(ctx, parsed)
 	if err != nil {
 		return labelRecord{}, err
 	}
-	place, err := manager.Place(ctx)
-	return labelRecord{Address: manager.Address, Place: place}, err
+	account, err := manager.Account(ctx)
+	return labelRecord{Address: manager.Address, Account: account}, err
 }
 
 // record makes do with the arguments where core has dropped the private state, after an update that was cut off.
-func (l *labelResource) record(ctx context.Context, stored object, data private, diags *diag.Diagnostics) labelRecord {
+func (l *labelResource) record(ctx context.Context, stored tf.Object, data private, diags *diag.Diagnostics) labelRecord {
 	if has(ctx, data, recordKey) {
 		return load[labelRecord](ctx, data, recordKey, diags)
 	}
-	bounded, cancel := stored.deadline(ctx, reading)
+	bounded, cancel := deadline(ctx, stored, reading)
 	defer cancel()
-	address, _, _ := ssmParameter.locate(stored)
-	record, err := l.locate(bounded, store.Reference{Address: address})
-	failed(diags, "Cannot read "+stored.text("id"), err)
+	address, _, _ := kindNamed(ssm.Kind).locate(stored)
+	record, err := l.locate(bounded, store.ParsedAddress{Address: address})
+	failed(diags, "Cannot read "+stored.Text("id"), err)
 	return record
 }
 
@@ -109,25 +111,25 @@ func (l *labelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		return
 	}
 	diags := &resp.Diagnostics
-	plan := objectOf(ctx, req.Plan, diags)
-	bounded, cancel := plan.deadline(ctx, reading)
+	plan := tf.ObjectOf(ctx, req.Plan, diags)
+	bounded, cancel := deadline(ctx, plan, reading)
 	defer cancel()
 	if req.State.Raw.IsNull() {
 		l.warnOfMove(bounded, plan, diags)
 		return
 	}
 
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	record := l.record(ctx, stored, req.Private, diags)
-	known, replace, err := l.run.relocation(bounded, ssmParameter, record.Address, stored, plan)
+	known, replace, err := l.run.relocation(bounded, kindNamed(ssm.Kind), record.Address, stored, plan)
 	if diags.HasError() || failed(diags, "Cannot plan the label", err) {
 		return
 	}
-	if !plan.unknown("label") && plan.text("label") != stored.text("label") {
+	if !plan.Unknown("label") && plan.Text("label") != stored.Text("label") {
 		replace = append(replace, path.Root("label"))
 	}
-	id := record.id(stored.text("label"))
-	refreshed := l.run.refreshed.has(record.key(stored.text("label")))
+	id := record.id(stored.Text("label"))
+	refreshed := l.run.refreshed.has(record.key(stored.Text("label")))
 	switch {
 	case replace != nil:
 		if resp.RequiresReplace = replace; !refreshed {
@@ -135,14 +137,14 @@ func (l *labelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		}
 		l.warnOfMove(bounded, plan, diags)
 		return
-	case !known || plan.unknown("label"):
+	case !known || plan.Unknown("label"):
 		warnLocationUnknown(diags, record.Address)
 		id = types.StringUnknown()
-	case plan.unknown("version"):
+	case plan.Unknown("version"):
 		id = types.StringUnknown()
-	case !refreshed && plan.with(object{"id": id}).equal(stored):
+	case !refreshed && plan.With(tf.Object{"id": id}).Equal(stored):
 		// A parameter that was replaced in this apply has lost its labels, and may be at the same version.
-		if _, err := l.find(bounded, record, plan.text("label")); errors.Is(err, store.ErrNotFound) {
+		if _, err := l.find(bounded, record, plan.Text("label")); errors.Is(err, store.ErrNotFound) {
 			id = types.StringUnknown()
 		}
 	}
@@ -150,18 +152,18 @@ func (l *labelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 }
 
 // warnOfMove says when a new label will be taken from another version. A failed look-up is left to Create.
-func (l *labelResource) warnOfMove(ctx context.Context, plan object, diags *diag.Diagnostics) {
-	address, known, _ := ssmParameter.locate(plan)
-	if !known || plan.unknown("label") {
+func (l *labelResource) warnOfMove(ctx context.Context, plan tf.Object, diags *diag.Diagnostics) {
+	address, known, _ := kindNamed(ssm.Kind).locate(plan)
+	if !known || plan.Unknown("label") {
 		return
 	}
 	manager, err := l.run.manager(ctx, address)
 	if err != nil {
 		return
 	}
-	found, err := manager.Store.Read(ctx, store.Query{Name: address.Name, Label: plan.text("label")})
-	if err == nil && found.Version != plan.text("version") {
-		diags.AddWarning(fmt.Sprintf("The label %s of %s will be moved", plan.text("label"), manager.Address),
+	found, err := manager.Store.Read(ctx, store.Query{Name: address.Name, Label: plan.Text("label")})
+	if err == nil && found.Version != plan.Text("version") {
+		diags.AddWarning(fmt.Sprintf("The label %s of %s will be moved", plan.Text("label"), manager.Address),
 			fmt.Sprintf("It is on version %s now. Whoever reads by that label will get the configured version instead.", found.Version))
 	}
 }
@@ -181,62 +183,62 @@ func (l *labelResource) change(ctx context.Context, record labelRecord, edit fun
 }
 
 // put labels the planned version, and returns the new state.
-func (l *labelResource) put(ctx context.Context, record labelRecord, plan object) (object, error) {
+func (l *labelResource) put(ctx context.Context, record labelRecord, plan tf.Object) (tf.Object, error) {
 	err := l.change(ctx, record, func(labeler store.Labeler) error {
-		l.run.labelled.add(record.key(plan.text("label")))
-		return labeler.Label(ctx, record.Address.Name, plan.text("label"), plan.text("version"))
+		l.run.labelled.add(record.key(plan.Text("label")))
+		return labeler.Label(ctx, record.Address.Name, plan.Text("label"), plan.Text("version"))
 	})
-	return plan.with(object{"id": record.id(plan.text("label"))}), err
+	return plan.With(tf.Object{"id": record.id(plan.Text("label"))}), err
 }
 
 func (l *labelResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
-	plan := objectOf(ctx, req.Plan, diags)
-	bounded, cancel := plan.deadline(ctx, creating)
+	plan := tf.ObjectOf(ctx, req.Plan, diags)
+	bounded, cancel := deadline(ctx, plan, creating)
 	defer cancel()
-	address, _, _ := ssmParameter.locate(plan)
-	record, err := l.locate(bounded, store.Reference{Address: address})
+	address, _, _ := kindNamed(ssm.Kind).locate(plan)
+	record, err := l.locate(bounded, store.ParsedAddress{Address: address})
 	if err == nil {
 		plan, err = l.put(bounded, record, plan)
 	}
 	if !failed(diags, "Cannot label "+address.String(), err) {
-		resp.State.Raw = plan.raw(ctx, resp.State.Schema.Type(), diags)
+		resp.State.Raw = plan.Raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record, diags)
 	}
 }
 
 func (l *labelResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	plan, record := objectOf(ctx, req.Plan, diags), l.record(ctx, objectOf(ctx, req.State, diags), req.Private, diags)
+	plan, record := tf.ObjectOf(ctx, req.Plan, diags), l.record(ctx, tf.ObjectOf(ctx, req.State, diags), req.Private, diags)
 	if diags.HasError() {
 		return
 	}
-	bounded, cancel := plan.deadline(ctx, updating)
+	bounded, cancel := deadline(ctx, plan, updating)
 	defer cancel()
 	if state, err := l.put(bounded, record, plan); !failed(diags, "Cannot label "+record.Address.String(), err) {
-		resp.State.Raw = state.raw(ctx, resp.State.Schema.Type(), diags)
+		resp.State.Raw = state.Raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record, diags)
 	}
 }
 
 func (l *labelResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	record := l.record(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
 	}
-	bounded, cancel := stored.deadline(ctx, reading)
+	bounded, cancel := deadline(ctx, stored, reading)
 	defer cancel()
-	id := record.id(stored.text("label"))
-	switch found, err := l.find(bounded, record, stored.text("label")); {
+	id := record.id(stored.Text("label"))
+	switch found, err := l.find(bounded, record, stored.Text("label")); {
 	case errors.Is(err, errPending):
 	case errors.Is(err, store.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read "+id.ValueString(), err):
-		l.run.refreshed.add(record.key(stored.text("label")))
-		version := ssmParameter.identify(nil, identityOf(found))["version"]
-		resp.State.Raw = stored.with(object{"id": id, "version": version}).raw(ctx, resp.State.Schema.Type(), diags)
+		l.run.refreshed.add(record.key(stored.Text("label")))
+		version := kindNamed(ssm.Kind).Identify(nil, identityOf(found))["version"]
+		resp.State.Raw = stored.With(tf.Object{"id": id, "version": version}).Raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record, diags)
 	}
 }
@@ -246,19 +248,19 @@ func (l *labelResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 		return // It is tainted, so nothing says where it was, and the create that follows puts it right.
 	}
 	diags := &resp.Diagnostics
-	stored, record := objectOf(ctx, req.State, diags), load[labelRecord](ctx, req.Private, recordKey, diags)
+	stored, record := tf.ObjectOf(ctx, req.State, diags), load[labelRecord](ctx, req.Private, recordKey, diags)
 	if diags.HasError() {
 		return
 	}
-	ctx, cancel := stored.deadline(ctx, deleting)
+	ctx, cancel := deadline(ctx, stored, deleting)
 	defer cancel()
 	err := l.change(ctx, record, func(labeler store.Labeler) error {
-		if l.run.labelled.has(record.key(stored.text("label"))) {
+		if l.run.labelled.has(record.key(stored.Text("label"))) {
 			return nil // It is now the label of this instance's replacement.
 		}
-		return labeler.Unlabel(ctx, record.Address.Name, stored.text("label"), stored.text("version"))
+		return labeler.Unlabel(ctx, record.Address.Name, stored.Text("label"), stored.Text("version"))
 	})
-	failed(diags, "Cannot remove the label "+stored.text("id"), err)
+	failed(diags, "Cannot remove the label "+stored.Text("id"), err)
 }
 
 func (l *labelResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
@@ -272,12 +274,12 @@ func (l *labelResource) ImportState(ctx context.Context, req resource.ImportStat
 	bounded, cancel := store.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
 	var record labelRecord
-	reference, err := ssmParameter.reference(req.ID[:cut])
+	parsed, err := kindNamed(ssm.Kind).parseID(req.ID[:cut])
 	if err == nil {
-		record, err = l.locate(bounded, reference)
+		record, err = l.locate(bounded, parsed)
 	}
 	if !failed(diags, "Cannot import "+req.ID, err) {
-		resp.State.Raw = object{"name": types.StringValue(reference.Name), "label": types.StringValue(label)}.raw(ctx, resp.State.Schema.Type(), diags)
+		resp.State.Raw = tf.Object{"name": types.StringValue(parsed.Name), "label": types.StringValue(label)}.Raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record, diags)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 var _ list.ListResourceWithConfigure = (*secretResource)(nil)
@@ -20,7 +21,7 @@ func (r *secretResource) ListResourceConfigSchema(_ context.Context, _ list.List
 		MarkdownDescription: "Finds the secrets under a location for `terraform query`, which can write the blocks that import them. It reads no value. " +
 			"See [Importing](../guides/importing.md).",
 		Attributes: map[string]schema.Attribute{
-			"location": schema.StringAttribute{Required: true, MarkdownDescription: locationHelp, Validators: checked(errorOf(r.kind.location))},
+			"location": schema.StringAttribute{Required: true, MarkdownDescription: locationHelp, Validators: tf.Checked(tf.ErrorOf(r.kind.location))},
 		},
 	}
 }
@@ -28,8 +29,8 @@ func (r *secretResource) ListResourceConfigSchema(_ context.Context, _ list.List
 // location reads a location in this kind's store.
 func (k *kind) location(text string) (store.Location, error) {
 	location, err := store.ParseLocation(text)
-	if err == nil && location.Kind != k.store {
-		err = fmt.Errorf("%s is in another kind of store: list it with %s_%s", location, typeName, kindOf(location).name)
+	if err == nil && location.Kind != k.Kind {
+		err = fmt.Errorf("%s is in another kind of store: list it with %s_%s", location, typeName, kindNamed(location.Kind).Name)
 	}
 	return location, err
 }
@@ -38,7 +39,7 @@ func (k *kind) location(text string) (store.Location, error) {
 // is sensitive, and an import takes over no setting.
 func (r *secretResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var diags diag.Diagnostics
-	spelled := objectOf(ctx, req.Config, &diags).text("location")
+	spelled := tf.ObjectOf(ctx, req.Config, &diags).Text("location")
 	records, err := r.find(ctx, spelled)
 	if failed(&diags, "Cannot list "+spelled, err) || diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
@@ -49,7 +50,7 @@ func (r *secretResource) List(ctx context.Context, req list.ListRequest, stream 
 			result := req.NewListResult(ctx)
 			result.DisplayName = printable(record.Address.String())
 			r.kind.setIdentity(ctx, result.Identity, record, &result.Diagnostics)
-			result.Resource.Raw = r.kind.locating(record.Address.String(), record.Address).raw(ctx, result.Resource.Schema.Type(), &result.Diagnostics)
+			result.Resource.Raw = r.kind.locating(record.Address.String(), record.Address).Raw(ctx, result.Resource.Schema.Type(), &result.Diagnostics)
 			last := int64(i+1) == req.Limit
 			if last && i+1 < len(records) {
 				result.Diagnostics.AddWarning(fmt.Sprintf("%s has %d secrets, and only %d are listed", spelled, len(records), req.Limit), "Raise the list block's limit to get them all.")

@@ -8,16 +8,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // relocation says whether the planned location is known, and which arguments make it a new one.
 // Nothing else replaces a secret.
-func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored, plan object) (known bool, changed path.Paths, err error) {
+func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored, plan tf.Object) (known bool, changed path.Paths, err error) {
 	spelled, known, err := k.locate(plan)
 	if err != nil {
 		return false, nil, err
 	}
-	if !plan.unknown("name") && k.rules.Canonical(spelled.Name) != k.rules.Canonical(was.Name) {
+	if !plan.Unknown("name") && k.Rules.Canonical(spelled.Name) != k.Rules.Canonical(was.Name) {
 		changed = append(changed, path.Root("name"))
 	}
 	if r.pending[was.Kind] || k.scopeUnknown(plan) {
@@ -26,7 +27,7 @@ func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored
 	before, _, _ := k.locate(stored)
 	moved, err := r.rescoped(ctx, was, spelled, before.Scope)
 	if moved {
-		for name := range k.scope.arguments {
+		for name := range k.Scope.Arguments {
 			changed = append(changed, path.Root(name))
 		}
 	}

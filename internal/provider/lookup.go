@@ -6,104 +6,56 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/operations"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-)
-
-// lookup describes what one store's data source and ephemeral resource take and give.
-type lookup struct {
-	noun   string // completes "Reads ..."
-	fields map[string]field
-	// check refuses combinations of arguments, of which some may be unknown.
-	check func(args object) error
-	query func(args object) (store.Address, store.Query, error)
-	// results gives the fields besides those of kind.identify.
-	results func(store.Secret) object
-}
-
-// field is an attribute of a lookup.
-type field struct {
-	kind  attr.Type
-	mode  mode
-	help  string
-	check check
-}
-
-// attribute serves an ephemeral resource too: the two schema packages have the same interface.
-func (f field) attribute() schema.Attribute {
-	m := f.mode
-	switch f.kind {
-	case types.BoolType:
-		return schema.BoolAttribute{Optional: m.optional, Computed: m.computed, MarkdownDescription: f.help}
-	case types.Int64Type:
-		return schema.Int64Attribute{Optional: m.optional, Computed: m.computed, MarkdownDescription: f.help, Validators: []validator.Int64{int64validator.AtLeast(1)}}
-	case types.StringType:
-		text := schema.StringAttribute{Required: m.required, Optional: m.optional, Computed: m.computed, Sensitive: m.sensitive, MarkdownDescription: f.help}
-		if f.check != nil {
-			text.Validators = checked(f.check)
-		}
-		return text
-	}
-	return schema.MapAttribute{ElementType: types.StringType, Optional: m.optional, Computed: m.computed, Sensitive: m.sensitive, MarkdownDescription: f.help}
-}
-
-// mode says who sets a field.
-type mode struct{ required, optional, computed, sensitive bool }
-
-var (
-	required = mode{required: true}
-	input    = mode{optional: true}
-	result   = mode{computed: true}
-	either   = mode{optional: true, computed: true}
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/driver"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // reader is what a data source and the ephemeral resource of the same name both do.
 type reader interface {
 	name() string
 	noun() string // completes "Reads ..."
-	fields() map[string]field
-	// check refuses combinations of arguments, of which some may be unknown.
-	check(args object) error
+	fields() map[string]driver.Attribute
+	// Check refuses combinations of arguments, of which some may be unknown.
+	check(args tf.Object) error
 	// read returns the arguments with the results added, or nil after an error.
-	read(ctx context.Context, r *run, args object, op operation, diags *diag.Diagnostics) object
+	read(ctx context.Context, r *run, args tf.Object, op operation, diags *diag.Diagnostics) tf.Object
 }
 
 // secretReader reads one secret of any store.
 type secretReader struct{ kind *kind }
 
-func (r secretReader) name() string { return r.kind.name }
-func (r secretReader) noun() string { return r.kind.lookup.noun }
+func (r secretReader) name() string { return r.kind.Name }
+func (r secretReader) noun() string { return r.kind.Lookup.Noun }
 
-func (r secretReader) fields() map[string]field {
-	fields := map[string]field{
-		"default": {types.StringType, mode{optional: true, sensitive: true}, "The value to return when the secret, or the label, does not exist. Without it that is an error, as a denial or a missing version always is.", nil},
-		"value":   {types.StringType, mode{computed: true, sensitive: true}, "The value exactly as stored, or `default`.", nil},
-		"exists":  {types.BoolType, result, "False when `default` was used. The other results are then null.", nil},
+func (r secretReader) fields() map[string]driver.Attribute {
+	fields := map[string]driver.Attribute{
+		"default": {Type: types.StringType, Mode: driver.SensitiveInput, Help: "The value to return when the secret, or the label, does not exist. Without it that is an error, as a denial or a missing version always is."},
+		"value":   {Type: types.StringType, Mode: driver.SensitiveResult, Help: "The value exactly as stored, or `default`."},
+		"exists":  {Type: types.BoolType, Mode: driver.Result, Help: "False when `default` was used. The other results are then null."},
 	}
-	for name, scope := range r.kind.scope.arguments {
-		fields[name] = field{types.StringType, input, scope.help, scope.check}
+	for name, scope := range r.kind.Scope.Arguments {
+		fields[name] = driver.Attribute{Type: types.StringType, Mode: driver.Input, Help: scope.Help, Check: scope.Check}
 	}
-	maps.Copy(fields, r.kind.lookup.fields)
+	maps.Copy(fields, r.kind.Lookup.Attributes)
 	return fields
 }
 
-func (r secretReader) check(args object) error {
-	return errors.Join(r.kind.checkScope(args), r.kind.checkValues(args, "default"), r.kind.lookup.check(args))
+func (r secretReader) check(args tf.Object) error {
+	return errors.Join(r.kind.checkScope(args), r.kind.checkValues(args, "default"), r.kind.Lookup.Check(args))
 }
 
-func (r secretReader) read(ctx context.Context, run *run, args object, op operation, diags *diag.Diagnostics) object {
-	address, query, err := r.kind.lookup.query(args)
+func (r secretReader) read(ctx context.Context, run *run, args tf.Object, op operation, diags *diag.Diagnostics) tf.Object {
+	address, query, err := r.kind.Lookup.Query(args)
 	if diags.HasError() || failed(diags, "Invalid arguments", err) {
 		return nil
 	}
-	ctx, cancel := args.deadline(ctx, op)
+	ctx, cancel := deadline(ctx, args, op)
 	defer cancel()
 	manager, err := run.manager(ctx, address)
 	if failed(diags, "Cannot read "+address.String(), err) {
@@ -113,16 +65,16 @@ func (r secretReader) read(ctx context.Context, run *run, args object, op operat
 	secret, notices, err := operations.Secret{Manager: manager}.Get(ctx, query)
 	warn(diags, notices...)
 	if errors.Is(err, store.ErrNotFound) {
-		if args.set("default") {
-			return args.with(object{"exists": types.BoolValue(false), "value": args["default"]})
+		if args.Has("default") {
+			return args.With(tf.Object{"exists": types.BoolValue(false), "value": args["default"]})
 		}
 		err = fmt.Errorf("%w\nTo allow that, set `default`. If this configuration creates the secret, set `version` to that resource's, so that the read waits for the apply", err)
 	}
 	if failed(diags, "Cannot read "+manager.Address.String(), err) {
 		return nil
 	}
-	results := r.kind.identify(args, identityOf(secret)).with(r.kind.lookup.results(secret))
+	results := r.kind.Identify(args, identityOf(secret)).With(r.kind.Lookup.Results(secret))
 	// An argument that was given comes back as it was spelled.
-	maps.DeleteFunc(results, func(name string, _ attr.Value) bool { return args.set(name) })
-	return args.with(results).with(object{"exists": types.BoolValue(true), "value": r.kind.shown(secret.Value)})
+	maps.DeleteFunc(results, func(name string, _ attr.Value) bool { return args.Has(name) })
+	return args.With(results).With(tf.Object{"exists": types.BoolValue(true), "value": r.kind.shown(secret.Value)})
 }

@@ -12,42 +12,25 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/driver"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
-
-// predecessor is another provider's resource that a `moved` block can turn into one of holdfast's.
-type predecessor struct {
-	provider, resource string
-	// otherwise is what to do about any other type, where there is more to say than usual.
-	otherwise string
-	// read translates its state, in which what was null or empty is absent.
-	read func(old object) (inheritance, error)
-}
-
-// inheritance is what a predecessor's state says of a secret.
-type inheritance struct {
-	// args has only what the configuration must have named, since the rest would be cleared.
-	args    object
-	address store.Address
-	place   lifecycle.Place
-	// id and version are the store's.
-	id, version string
-}
 
 // MoveState runs before the provider is configured, so the refresh that follows takes the first look.
 func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
 		diags := &resp.Diagnostics
-		heir, err := r.kind.inherit(req)
-		if failed(diags, fmt.Sprintf("Cannot move %s to %s_%s", req.SourceTypeName, typeName, r.kind.name), err) {
+		secret, err := r.kind.moved(req)
+		if failed(diags, fmt.Sprintf("Cannot move %s to %s_%s", req.SourceTypeName, typeName, r.kind.Name), err) {
 			return
 		}
-		record := lifecycle.Moved(heir.address, heir.place, r.holders.next(r.kind.rules, heir.address), heir.version)
+		record := lifecycle.Moved(secret.Address, lifecycle.Account{Dev: secret.Dev, ID: secret.Account}, r.holders.next(r.kind.Rules, secret.Address), secret.Version)
 		result := lifecycle.Result{
-			State:  lifecycle.State{Spec: r.kind.spec(heir.args, nil), Record: record},
-			Secret: store.Secret{Name: heir.address.Name, ID: heir.id, Stamp: record.Stamp},
+			State:  lifecycle.State{Spec: r.kind.spec(secret.Args, nil), Record: record},
+			Secret: store.Secret{Name: secret.Address.Name, ID: secret.ID, Stamp: record.Stamp},
 		}
-		moved := heir.args.with(r.kind.results(heir.args, result)).with(object{"holder": types.StringNull()})
-		if heir.version == "" {
+		moved := secret.Args.With(r.kind.results(secret.Args, result)).With(tf.Object{"holder": types.StringNull()})
+		if secret.Version == "" {
 			delete(moved, "version")
 		}
 		r.keep(ctx, moved, result.State, instanceData{&resp.TargetState, resp.TargetIdentity, resp.TargetPrivate}, diags)
@@ -56,41 +39,41 @@ func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 
 // scopeIfNamed returns the region of a secret that is not in the provider's own. The configuration must then
 // name it, and under ignore_changes the plan takes it from state.
-func (r *secretResource) scopeIfNamed(ctx context.Context, address store.Address) object {
-	if r.kind.scope.required != nil || r.run.pending[address.Kind] {
+func (r *secretResource) scopeIfNamed(ctx context.Context, address store.Address) tf.Object {
+	if r.kind.Scope.Required != nil || r.run.pending[address.Kind] {
 		return nil
 	}
 	if usual, err := r.run.stores.Resolve(ctx, store.Address{Kind: address.Kind}); err == nil && usual.Scope == address.Scope {
 		return nil
 	}
-	return r.kind.scope.imported(address.String(), address)
+	return r.kind.Scope.Imported(address.String(), address)
 }
 
-func (k *kind) inherit(req resource.MoveStateRequest) (inheritance, error) {
-	from := k.predecessor
+func (k *kind) moved(req resource.MoveStateRequest) (driver.Moved, error) {
+	from := k.Predecessor
 	// OpenTofu sends the provider's name without its namespace.
-	if path.Base(req.SourceProviderAddress) != from.provider || req.SourceTypeName != from.resource {
-		return inheritance{}, fmt.Errorf("only %s can be moved there\n%s", from.resource,
-			cmp.Or(from.otherwise, "For another resource, forget it with a `removed` block that has destroy = false, and import the secret"))
+	if path.Base(req.SourceProviderAddress) != from.Provider || req.SourceTypeName != from.Resource {
+		return driver.Moved{}, fmt.Errorf("only %s can be moved there\n%s", from.Resource,
+			cmp.Or(from.Otherwise, "For another resource, forget it with a `removed` block that has destroy = false, and import the secret"))
 	}
 	if req.SourceSchemaVersion != 0 {
-		return inheritance{}, fmt.Errorf("its state has schema version %d, and this holdfast knows only 0\nUpgrade holdfast, or import the secret", req.SourceSchemaVersion)
+		return driver.Moved{}, fmt.Errorf("its state has schema version %d, and this holdfast knows only 0\nUpgrade holdfast, or import the secret", req.SourceSchemaVersion)
 	}
 	old, err := foreignObject(req.SourceRawState.JSON)
 	if err != nil {
-		return inheritance{}, err
+		return driver.Moved{}, err
 	}
-	return from.read(old)
+	return from.Read(old)
 }
 
 // foreignObject reads state without its schema, which differs between releases of the other provider.
 // That one stores an unset string as null or as "".
-func foreignObject(state []byte) (object, error) {
+func foreignObject(state []byte) (tf.Object, error) {
 	var attributes map[string]json.RawMessage
 	if err := json.Unmarshal(state, &attributes); err != nil {
 		return nil, fmt.Errorf("its state is not JSON: %w\nRun `apply -refresh-only` with the old configuration first", err)
 	}
-	old := object{}
+	old := tf.Object{}
 	for name, raw := range attributes {
 		var text string
 		var number int64
@@ -106,7 +89,7 @@ func foreignObject(state []byte) (object, error) {
 		case json.Unmarshal(raw, &flag) == nil:
 			old[name] = types.BoolValue(flag)
 		case json.Unmarshal(raw, &tags) == nil && len(tags) > 0:
-			old[name] = stringMap(tagValues(tags.WithoutMarks()))
+			old[name] = tf.StringMap(tf.TagValues(tags.WithoutMarks()))
 		}
 	}
 	return old, nil

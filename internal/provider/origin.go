@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // Core drops private state in two cases: for the destroy of a tainted instance that it replaces, and when the provider
@@ -26,7 +27,7 @@ func originOf(state lifecycle.State) types.String {
 	if state.Phase.Failed() && state.IfExists == lifecycle.Adopt {
 		role = lifecycle.Guest // it may have recovered a value that it was to keep
 	}
-	origin := fmt.Sprintf(originFormat, role, state.Holder, state.Place.Dev, state.Place.Account, state.Address.Scope)
+	origin := fmt.Sprintf(originFormat, role, state.Holder, state.Account.Dev, state.Account.ID, state.Address.Scope)
 	if state.Phase == lifecycle.Imported {
 		origin += importedSuffix
 	}
@@ -34,12 +35,12 @@ func originOf(state lifecycle.State) types.String {
 }
 
 // originRecord is the inverse of originOf.
-func (r *run) originRecord(stored object, diags *diag.Diagnostics) (record lifecycle.Record) {
-	origin := stored.text("origin")
-	_, err := fmt.Sscanf(origin, originFormat, &record.Role, &record.Holder, &record.Place.Dev, &record.Place.Account, &record.Address.Scope)
+func (r *run) originRecord(stored tf.Object, diags *diag.Diagnostics) (record lifecycle.Record) {
+	origin := stored.Text("origin")
+	_, err := fmt.Sscanf(origin, originFormat, &record.Role, &record.Holder, &record.Account.Dev, &record.Account.ID, &record.Address.Scope)
 	failed(diags, "Cannot read this resource's state", err)
 	switch {
-	case stored.set("holder"):
+	case stored.Has("holder"):
 		record.Mark = lifecycle.Marked
 	case strings.HasSuffix(origin, importedSuffix):
 		record.Phase = lifecycle.Imported
@@ -50,39 +51,39 @@ func (r *run) originRecord(stored object, diags *diag.Diagnostics) (record lifec
 }
 
 // rebuild returns a secret's state from its attributes alone.
-func (r *secretResource) rebuild(stored object, diags *diag.Diagnostics) lifecycle.State {
+func (r *secretResource) rebuild(stored tf.Object, diags *diag.Diagnostics) lifecycle.State {
 	record := r.run.originRecord(stored, diags)
-	reference, err := store.ParseReference(stored.text(r.kind.idAttribute))
+	parsed, err := store.ParseAddress(stored.Text(r.kind.IDAttribute))
 	if err != nil { // the store's IDs are not addresses, or the create never learnt its own
-		reference, err = r.kind.referenceOf(stored)
-		reference.Scope = cmp.Or(record.Address.Scope, reference.Scope) // the arguments may lead elsewhere by now
+		parsed, err = r.kind.addressIn(stored)
+		parsed.Scope = cmp.Or(record.Address.Scope, parsed.Scope) // the arguments may lead elsewhere by now
 	}
 	failed(diags, "Cannot read this resource's state", err)
-	record.Address, record.Place.Account = reference.Address, cmp.Or(reference.Account, record.Place.Account)
-	record.Version = stored.text("version")
+	record.Address, record.Account.ID = parsed.Address, cmp.Or(parsed.Account, record.Account.ID)
+	record.Version = stored.Text("version")
 	return lifecycle.Rebuild(r.kind.state(stored, lifecycle.Saved{Record: record}))
 }
 
 // rebuild returns a set's record from its attributes alone.
-func (r *setResource) rebuild(stored object, diags *diag.Diagnostics) setRecord {
+func (r *setResource) rebuild(stored tf.Object, diags *diag.Diagnostics) setRecord {
 	origin := r.run.originRecord(stored, diags)
-	location, err := store.ParseLocation(stored.text("id"))
+	location, err := store.ParseLocation(stored.Text("id"))
 	failed(diags, "Cannot read this resource's state", err)
 	location.Scope = cmp.Or(origin.Address.Scope, location.Scope) // which the id abbreviates
-	record := setRecord{Location: location, Place: origin.Place, Holder: origin.Holder, Members: map[string]setMember{}}
+	record := setRecord{Location: location, Account: origin.Account, Holder: origin.Holder, Members: map[string]setMember{}}
 
 	member := lifecycle.Record{Role: origin.Role, Mark: origin.Mark}
-	if stored.mayAdopt() || r.run.noMarks {
+	if mayAdopt(stored) || r.run.noMarks {
 		member.Role = lifecycle.Guest // any key may have been adopted, unless its mark says otherwise
 	}
 	inState, writeOnly := setSpec(stored, nil, record).Members, setArgumentsOf(stored, nil).of(writeOnlyForm(stored))
-	versions := stored.elements("versions")
+	versions := stored.Elements("versions")
 	for key := range versions {
 		state := lifecycle.State{Spec: writeOnly, Record: member}
 		if spec, found := inState[key]; found {
 			state.Spec = spec
 		}
-		state.Version = versions.text(key)
+		state.Version = versions.Text(key)
 		record.Members[key] = setMember{Saved: lifecycle.Saved{Record: lifecycle.Rebuild(state).Record, Form: state.Form}}
 	}
 	return record

@@ -12,6 +12,8 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/driver"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // ModifyPlan runs twice for a change: at plan, and again during the apply, in a new process with the
@@ -19,9 +21,9 @@ import (
 // private state reaches Update.
 func (r *secretResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
-	planned, replace := r.plan(ctx, objectOf(ctx, req.State, diags), objectOf(ctx, req.Plan, diags), objectOf(ctx, req.Config, diags), resp.Private, diags)
+	planned, replace := r.plan(ctx, tf.ObjectOf(ctx, req.State, diags), tf.ObjectOf(ctx, req.Plan, diags), tf.ObjectOf(ctx, req.Config, diags), resp.Private, diags)
 	if resp.RequiresReplace = replace; planned != nil && !diags.HasError() {
-		resp.Plan.Raw = planned.raw(ctx, resp.Plan.Schema.Type(), diags)
+		resp.Plan.Raw = planned.Raw(ctx, resp.Plan.Schema.Type(), diags)
 	}
 }
 
@@ -58,7 +60,7 @@ func (r replacing) check(diags *diag.Diagnostics, what string) {
 
 // plan returns the planned object, and the arguments that replace it. stored is empty for a create, and
 // proposed for a destroy.
-func (r *secretResource) plan(ctx context.Context, stored, proposed, config object, data private, diags *diag.Diagnostics) (_ object, replace path.Paths) {
+func (r *secretResource) plan(ctx context.Context, stored, proposed, config tf.Object, data private, diags *diag.Diagnostics) (_ tf.Object, replace path.Paths) {
 	p := planner{secretResource: r, diags: diags, stored: stored, plan: proposed}
 	if len(stored) > 0 {
 		p.prior = r.prior(ctx, stored, data, diags)
@@ -66,7 +68,7 @@ func (r *secretResource) plan(ctx context.Context, stored, proposed, config obje
 	if diags.HasError() || failed(diags, "Invalid default_tags", r.kind.checkTags("the provider's default_tags", r.run.defaultTags)) {
 		return nil, nil
 	}
-	bounded, cancel := proposed.deadline(ctx, reading)
+	bounded, cancel := deadline(ctx, proposed, reading)
 	defer cancel()
 	if len(proposed) == 0 {
 		p.destroy(bounded)
@@ -83,7 +85,7 @@ func (r *secretResource) plan(ctx context.Context, stored, proposed, config obje
 	first := take[decision](ctx, data, planKey, diags)
 	p.create(bounded, first == nil)
 	if first = cmp.Or(first, &decision{}); !first.Relocated {
-		first.check(diags, proposed.text("name"))
+		first.check(diags, proposed.Text("name"))
 		save(ctx, data, replacementKey, p.replacement(bounded, first), diags)
 	}
 	return p.plan, nil
@@ -94,7 +96,7 @@ type planner struct {
 	*secretResource
 	diags *diag.Diagnostics
 
-	stored, plan object
+	stored, plan tf.Object
 	prior        lifecycle.State
 	spec         lifecycle.Spec
 }
@@ -106,8 +108,8 @@ func (p *planner) report(address store.Address, notices []lifecycle.Notice, err 
 }
 
 // compute sets the computed attributes.
-func (p *planner) compute(secret identity, holder types.String) {
-	p.plan = p.plan.with(p.kind.identify(p.plan, secret)).with(object{"holder": p.run.holder(p.kind.store, holder), "tags_all": p.run.allTags(p.plan)})
+func (p *planner) compute(secret driver.Identity, holder types.String) {
+	p.plan = p.plan.With(p.kind.Identify(p.plan, secret)).With(tf.Object{"holder": p.run.holder(p.kind.Kind, holder), "tags_all": p.run.allTags(p.plan)})
 }
 
 // target returns where the planned instance is, as far as that is known.
@@ -116,7 +118,7 @@ func (p *planner) target(ctx context.Context) lifecycle.Unlocated {
 	if !p.kind.scopeUnknown(p.plan) {
 		address = p.run.resolved(ctx, address)
 	}
-	return lifecycle.Unlocated{Address: address, Prefix: p.plan.unknown("name")}
+	return lifecycle.Unlocated{Address: address, Prefix: p.plan.Unknown("name")}
 }
 
 func (p *planner) replacement(ctx context.Context, first *decision) (next lifecycle.Replacement) {
@@ -133,13 +135,13 @@ func (p *planner) replacement(ctx context.Context, first *decision) (next lifecy
 // create plans a new instance. look is false where the plan of an update has come before.
 func (p *planner) create(ctx context.Context, look bool) {
 	unknown := types.StringUnknown()
-	p.compute(identity{name: unknown, id: unknown, version: unknown}, unknown)
+	p.compute(driver.Identity{Name: unknown, ID: unknown, Version: unknown}, unknown)
 	p.plan["origin"] = unknown
 	address, known, err := p.kind.locate(p.plan)
 	if failed(p.diags, "Invalid location", err) {
 		return
 	}
-	if known && look && !p.plan.unknown("if_exists") {
+	if known && look && !p.plan.Unknown("if_exists") {
 		// Signing in may depend on something that this apply does first.
 		manager, err := p.run.manager(ctx, address)
 		if err == nil {
@@ -149,9 +151,9 @@ func (p *planner) create(ctx context.Context, look bool) {
 		}
 		p.run.warnUnopened(p.diags, err)
 	}
-	notices, err := p.run.offline(p.kind, address).CheckUnseen(p.spec, p.plan.mayAdopt() || !look)
+	notices, err := p.run.offline(p.kind, address).CheckUnseen(p.spec, mayAdopt(p.plan) || !look)
 	if look {
-		err = errors.Join(err, p.run.shared.PlanUnlocated(p.target(ctx), p.kind.rules))
+		err = errors.Join(err, p.run.shared.PlanUnlocated(p.target(ctx), p.kind.Rules))
 	}
 	p.report(address, notices, err)
 }
@@ -183,8 +185,8 @@ func (p *planner) move(ctx context.Context) {
 
 // before returns the arguments of the last apply. After an import there are none, and a region that came
 // from its ID must not be taken for one that was removed.
-func (p *planner) before() object {
-	if p.prior.Phase == lifecycle.Imported && p.kind.scope.required == nil {
+func (p *planner) before() tf.Object {
+	if p.prior.Phase == lifecycle.Imported && p.kind.Scope.Required == nil {
 		return nil
 	}
 	return p.stored
@@ -221,11 +223,11 @@ func (p *planner) update(ctx context.Context) (decided decision, replace path.Pa
 		warnLocationUnknown(p.diags, address)
 	}
 
-	secret := identity{name: types.StringValue(address.Name), id: p.stored[p.kind.idAttribute].(types.String), version: types.StringValue(p.prior.Version)}
+	secret := driver.Identity{Name: types.StringValue(address.Name), ID: p.stored[p.kind.IDAttribute].(types.String), Version: types.StringValue(p.prior.Version)}
 	p.compute(secret, types.StringValue(p.prior.Holder))
 	p.plan["origin"] = p.stored["origin"]
-	if decided.NewVersion = decided.NewVersion || decided.Volatile && !p.plan.equal(p.stored); decided.NewVersion {
-		secret.version = types.StringUnknown()
+	if decided.NewVersion = decided.NewVersion || decided.Volatile && !p.plan.Equal(p.stored); decided.NewVersion {
+		secret.Version = types.StringUnknown()
 		p.compute(secret, types.StringValue(p.prior.Holder))
 	}
 	return decided, nil

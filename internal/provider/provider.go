@@ -21,9 +21,6 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/locks"
 )
 
-// kinds are the stores that have a secret resource.
-var kinds = []*kind{ssmParameter, keyVaultSecret, secretsManagerSecret, vaultSecret}
-
 // Serve runs the provider until core ends it.
 func Serve(version string) error {
 	setUpLogs()

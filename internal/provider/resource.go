@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // secretResource is every store's secret resource. It translates, and lifecycle decides.
@@ -30,17 +31,17 @@ var (
 )
 
 func (r *secretResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_" + r.kind.name
+	resp.TypeName = req.ProviderTypeName + "_" + r.kind.Name
 	resp.ResourceBehavior.MutableIdentity = true // a move leaves it to the first refresh to complete
 }
 
 // wanted reads a plan, with the write-only value that only the configuration has. Everything else
 // comes from the plan, where ignore_changes has been applied.
-func (r *secretResource) wanted(plan, config object) lifecycle.Spec {
-	return r.kind.spec(plan.with(object{"value_wo": config["value_wo"]}), r.run.defaultTags)
+func (r *secretResource) wanted(plan, config tf.Object) lifecycle.Spec {
+	return r.kind.spec(plan.With(tf.Object{"value_wo": config["value_wo"]}), r.run.defaultTags)
 }
 
-func (r *secretResource) prior(ctx context.Context, stored object, data private, diags *diag.Diagnostics) lifecycle.State {
+func (r *secretResource) prior(ctx context.Context, stored tf.Object, data private, diags *diag.Diagnostics) lifecycle.State {
 	if !has(ctx, data, recordKey) {
 		return r.rebuild(stored, diags)
 	}
@@ -55,21 +56,21 @@ type instanceData struct {
 }
 
 // keep makes an operation's outcome the instance's state.
-func (r *secretResource) keep(ctx context.Context, outcome object, state lifecycle.State, to instanceData, diags *diag.Diagnostics) {
-	to.state.Raw = outcome.raw(ctx, to.state.Schema.Type(), diags)
+func (r *secretResource) keep(ctx context.Context, outcome tf.Object, state lifecycle.State, to instanceData, diags *diag.Diagnostics) {
+	to.state.Raw = outcome.Raw(ctx, to.state.Schema.Type(), diags)
 	r.kind.setIdentity(ctx, to.identity, state.Record, diags)
 	save(ctx, to.private, recordKey, state.Saved(), diags)
 }
 
 func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
-	plan := objectOf(ctx, req.Plan, diags)
-	spec := r.wanted(plan, objectOf(ctx, req.Config, diags))
+	plan := tf.ObjectOf(ctx, req.Plan, diags)
+	spec := r.wanted(plan, tf.ObjectOf(ctx, req.Config, diags))
 	address, _, err := r.kind.locate(plan)
 	if diags.HasError() || failed(diags, "Invalid location", err) {
 		return
 	}
-	bounded, cancel := plan.deadline(ctx, creating)
+	bounded, cancel := deadline(ctx, plan, creating)
 	defer cancel()
 	var result lifecycle.Result
 	manager, err := r.run.manager(bounded, address)
@@ -86,17 +87,17 @@ func (r *secretResource) Create(ctx context.Context, req resource.CreateRequest,
 
 func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	prior := r.prior(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
 	}
 	r.kind.setIdentity(ctx, resp.Identity, prior.Record, diags) // which the framework demands even of a secret that is gone
-	bounded, cancel := stored.deadline(ctx, reading)
+	bounded, cancel := deadline(ctx, stored, reading)
 	defer cancel()
 	if prior.Phase == lifecycle.Imported {
 		prior.DefaultTags = r.run.defaultTags // so that the plan shows only those that it lacks
-		stored = stored.with(r.scopeIfNamed(bounded, prior.Address))
+		stored = stored.With(r.scopeIfNamed(bounded, prior.Address))
 	}
 	var result lifecycle.Result
 	manager, err := r.run.manager(bounded, prior.Address)
@@ -116,16 +117,16 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 
 func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	plan := objectOf(ctx, req.Plan, diags)
-	spec := r.wanted(plan, objectOf(ctx, req.Config, diags))
-	stored := objectOf(ctx, req.State, diags)
+	plan := tf.ObjectOf(ctx, req.Plan, diags)
+	spec := r.wanted(plan, tf.ObjectOf(ctx, req.Config, diags))
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	prior := r.prior(ctx, stored, req.Private, diags)
 	decided := load[decision](ctx, req.Private, planKey, diags).Plan
 	diags.Append(resp.Private.SetKey(ctx, planKey, nil)...)
 	if diags.HasError() {
 		return
 	}
-	bounded, cancel := plan.deadline(ctx, updating)
+	bounded, cancel := deadline(ctx, plan, updating)
 	defer cancel()
 	var result lifecycle.Result
 	manager, err := r.run.manager(bounded, prior.Address)
@@ -133,10 +134,10 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 		result, err = manager.Update(bounded, prior, spec, decided)
 	}
 	if failed(diags, "Cannot update "+prior.Address.String(), err) {
-		if prior.AfterFailure(r.kind.rules, spec).Form != prior.Form {
+		if prior.AfterFailure(r.kind.Rules, spec).Form != prior.Form {
 			delete(stored, "value")
 			delete(stored, "insecure_value")
-			resp.State.Raw = stored.raw(ctx, resp.State.Schema.Type(), diags)
+			resp.State.Raw = stored.Raw(ctx, resp.State.Schema.Type(), diags)
 		}
 		return
 	}
@@ -146,12 +147,12 @@ func (r *secretResource) Update(ctx context.Context, req resource.UpdateRequest,
 
 func (r *secretResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	prior, next := r.prior(ctx, stored, req.Private, diags), take[lifecycle.Replacement](ctx, resp.Private, replacementKey, diags)
 	if diags.HasError() {
 		return
 	}
-	ctx, cancel := stored.deadline(ctx, deleting)
+	ctx, cancel := deadline(ctx, stored, deleting)
 	defer cancel()
 	var notices []lifecycle.Notice
 	manager, err := r.run.manager(ctx, prior.Address)

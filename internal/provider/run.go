@@ -8,14 +8,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/connect"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/stores"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // run is a configured provider. Core makes one for the refresh and the plan, and another for the apply.
 type run struct {
-	stores      *connect.Stores
+	stores      *stores.Pool
 	defaultTags store.Tags
 	tagsUnknown bool
 	noMarks     bool
@@ -58,7 +59,7 @@ func (r *run) manager(ctx context.Context, address store.Address) (lifecycle.Man
 
 // offline returns a manager that can check a spec, and cannot call the store.
 func (r *run) offline(k *kind, address store.Address) lifecycle.Manager {
-	return lifecycle.Manager{Rules: k.rules, Address: address, NoMarks: r.noMarks, Run: r.shared}
+	return lifecycle.Manager{Rules: k.Rules, Address: address, NoMarks: r.noMarks, Run: r.shared}
 }
 
 // resolved returns the address with its scope in full, or with none if that cannot be known yet.
@@ -85,18 +86,18 @@ func (r *run) holder(kind store.Kind, id types.String) types.String {
 }
 
 // allTags returns the tags_all that goes with these arguments.
-func (r *run) allTags(args object) types.Map {
-	if r.tagsUnknown || args.unknown("tags") {
+func (r *run) allTags(args tf.Object) types.Map {
+	if r.tagsUnknown || args.Unknown("tags") {
 		return types.MapUnknown(types.StringType)
 	}
-	return stringMap(tagValues(store.Overlay(r.defaultTags, args.tags("tags"))))
+	return tf.StringMap(tf.TagValues(store.Overlay(r.defaultTags, args.Tags("tags"))))
 }
 
-// referenced is manager, for an address that may name its account.
-func (r *run) referenced(ctx context.Context, reference store.Reference) (lifecycle.Manager, error) {
-	manager, err := r.manager(ctx, reference.Address)
+// managerOfParsed is manager, for an address that may name its account.
+func (r *run) managerOfParsed(ctx context.Context, parsed store.ParsedAddress) (lifecycle.Manager, error) {
+	manager, err := r.manager(ctx, parsed.Address)
 	if err == nil {
-		err = manager.CheckReference(ctx, reference)
+		err = manager.CheckARN(ctx, parsed)
 	}
 	return manager, err
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // Schema has no defaults and computes no argument. In state, null then means "not named", which is
@@ -22,7 +23,7 @@ import (
 func (r *secretResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	k := r.kind
 	attributes := map[string]schema.Attribute{
-		"name": schema.StringAttribute{Required: true, MarkdownDescription: k.nameHelp + " A new name replaces the secret.", Validators: checked(k.rules.CheckName)},
+		"name": schema.StringAttribute{Required: true, MarkdownDescription: k.NameHelp + " A new name replaces the secret.", Validators: tf.Checked(k.Rules.CheckName)},
 
 		"value":    schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "The value, which is kept in state. With no value in any form, only metadata is managed."},
 		"value_wo": schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true, MarkdownDescription: "The value, kept out of state and plans. Each plan compares it with the store. Needs Terraform or OpenTofu 1.11."},
@@ -41,53 +42,53 @@ func (r *secretResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 				"alphabet": optional("The characters to draw from. Letters and digits by default.", lifecycle.CheckAlphabet),
 			},
 		},
-		"rotate_after": optional("With `generate`, the age at which a plan writes a new value, such as `\"90d\"`.", errorOf(store.ParseDuration)),
+		"rotate_after": optional("With `generate`, the age at which a plan writes a new value, such as `\"90d\"`.", tf.ErrorOf(store.ParseDuration)),
 	}
-	maps.Copy(attributes, lifecycleAttributes(fmt.Sprintf("The store allows %d in all, with one for each holder.", k.rules.MaxTags)))
-	maps.Copy(attributes, k.computed)
-	for name, scope := range k.scope.arguments {
-		attributes[name] = optional(scope.help, scope.check)
+	maps.Copy(attributes, lifecycleAttributes(fmt.Sprintf("The store allows %d in all, with one for each holder.", k.Rules.MaxTags)))
+	maps.Copy(attributes, k.Computed)
+	for name, scope := range k.Scope.Arguments {
+		attributes[name] = optional(scope.Help, scope.Check)
 	}
-	for name, setting := range k.settings {
-		switch valid := errorOf(k.rules.Fields[name].Parse); setting.kind {
+	for name, setting := range k.Settings {
+		switch valid := tf.ErrorOf(k.Rules.Settings[name].Parse); setting.Type {
 		case types.BoolType:
-			attributes[k.argumentOf(name)] = schema.BoolAttribute{Optional: true, MarkdownDescription: setting.help}
+			attributes[k.argumentOf(name)] = schema.BoolAttribute{Optional: true, MarkdownDescription: setting.Help}
 		case types.Int64Type:
-			attributes[k.argumentOf(name)] = schema.Int64Attribute{Optional: true, MarkdownDescription: setting.help, Validators: []validator.Int64{valid}}
+			attributes[k.argumentOf(name)] = schema.Int64Attribute{Optional: true, MarkdownDescription: setting.Help, Validators: []validator.Int64{valid}}
 		default:
-			attributes[k.argumentOf(name)] = optional(setting.help, valid)
+			attributes[k.argumentOf(name)] = optional(setting.Help, valid)
 		}
 	}
-	if _, has := k.settings[store.Expires]; has {
-		attributes["expires_in"] = optional("In place of `expiration_date`: how long after the value was written it expires, such as `\"90d\"`.", errorOf(store.ParseDuration))
+	if _, has := k.Settings[store.Expires]; has {
+		attributes["expires_in"] = optional("In place of `expiration_date`: how long after the value was written it expires, such as `\"90d\"`.", tf.ErrorOf(store.ParseDuration))
 	}
-	if k.rules.Encryption != nil {
+	if k.Rules.Encryption != nil {
 		attributes["insecure_value"] = schema.StringAttribute{Optional: true, MarkdownDescription: "A value that is no secret: it is stored unencrypted and shown in plans."}
 	}
-	resp.Schema = schema.Schema{MarkdownDescription: k.description, Attributes: attributes, Blocks: timeoutsBlock(ctx)}
+	resp.Schema = schema.Schema{MarkdownDescription: k.Description, Attributes: attributes, Blocks: timeoutsBlock(ctx)}
 }
 
 // lifecycleAttributes are those that a secret and a set have in common.
 func lifecycleAttributes(tagLimit string) map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"if_exists": optional("When the name is taken at create: `error` (the default) leaves the secret untouched, and `adopt` takes it over with its history.",
-			errorOf(store.OneOf(lifecycle.Fail, lifecycle.Adopt))),
+			tf.ErrorOf(store.OneOf(lifecycle.Fail, lifecycle.Adopt))),
 		"on_drift": optional("When someone else wrote the value: `revert` puts the configured one back, and `keep` leaves theirs, at adoption too. "+
 			"The default is `revert`, or `keep` for a secret that Secrets Manager rotates.",
-			errorOf(store.OneOf(lifecycle.Revert, lifecycle.KeepTheirs))),
+			tf.ErrorOf(store.OneOf(lifecycle.Revert, lifecycle.KeepTheirs))),
 		"on_destroy": optional("`auto` (the default) deletes what was created or imported and leaves what was adopted. `delete` deletes either, recoverably where the store allows; "+
 			"`purge` does so for good; `keep` leaves it. A secret that another instance holds always stays. Apply a change here before the destroy.",
-			errorOf(store.OneOf(lifecycle.Auto, lifecycle.Delete, lifecycle.KeepSecret, lifecycle.Purge))),
+			tf.ErrorOf(store.OneOf(lifecycle.Auto, lifecycle.Delete, lifecycle.KeepSecret, lifecycle.Purge))),
 
 		"tags":     schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "Tags. Those that are not named here are left alone. " + tagLimit},
 		"tags_all": schema.MapAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The provider's `default_tags`, overlaid with `tags`."},
-		"origin":   computedString("Internal recovery data. Do not depend on it."),
-		"holder":   computedString("The id in this instance's mark on the secret. Null with `holder_tags = false`."),
+		"origin":   tf.ComputedString("Internal recovery data. Do not depend on it."),
+		"holder":   tf.ComputedString("The id in this instance's mark on the secret. Null with `holder_tags = false`."),
 	}
 }
 
-func optional(help string, c check) schema.Attribute {
-	return schema.StringAttribute{Optional: true, MarkdownDescription: help, Validators: checked(c)}
+func optional(help string, c tf.Check) schema.Attribute {
+	return schema.StringAttribute{Optional: true, MarkdownDescription: help, Validators: tf.Checked(c)}
 }
 
 const (
@@ -114,12 +115,12 @@ func timeoutsBlock(ctx context.Context) map[string]schema.Block {
 }
 
 // deadline bounds ctx by the object's timeout for the operation.
-func (o object) deadline(ctx context.Context, op operation) (context.Context, context.CancelFunc) {
-	return store.WithTimeout(ctx, o.timeout(op))
+func deadline(ctx context.Context, o tf.Object, op operation) (context.Context, context.CancelFunc) {
+	return store.WithTimeout(ctx, timeout(o, op))
 }
 
-func (o object) timeout(op operation) time.Duration {
-	if limit, err := time.ParseDuration(o.nested("timeouts").text(string(op))); err == nil && limit > 0 {
+func timeout(o tf.Object, op operation) time.Duration {
+	if limit, err := time.ParseDuration(o.Nested("timeouts").Text(string(op))); err == nil && limit > 0 {
 		return limit
 	}
 	return defaultTimeout

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // server is the framework's, with a short cut. The framework takes time quadratic in the number of
@@ -35,7 +36,7 @@ type secretType struct {
 func newServer(p *holdfast) *server {
 	s := &server{frameworkServer: providerserver.NewProtocol6(p)().(frameworkServer), provider: p, secrets: map[string]secretType{}}
 	for _, k := range kinds {
-		s.secrets[typeName+"_"+k.name] = secretType{k, sync.OnceValue(func() attr.Type {
+		s.secrets[typeName+"_"+k.Name] = secretType{k, sync.OnceValue(func() attr.Type {
 			var resp resource.SchemaResponse
 			(&secretResource{kind: k}).Schema(context.Background(), resource.SchemaRequest{}, &resp)
 			return resp.Schema.Type()
@@ -45,40 +46,43 @@ func newServer(p *holdfast) *server {
 }
 
 func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	if private, unchanged := s.planUnchanged(ctx, req); unchanged {
-		return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedIdentity: req.PriorIdentity, PlannedPrivate: private}, nil
+	if planned := s.planUnchanged(ctx, req); planned != nil {
+		return planned, nil
 	}
 	return s.frameworkServer.PlanResourceChange(ctx, req)
 }
 
-// planUnchanged makes the usual plan for a refreshed secret whose arguments are as in state. Any result
-// but "no change, and nothing to say" is dropped, and left to the framework.
-func (s *server) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (private []byte, unchanged bool) {
+// planUnchanged makes the usual plan for a refreshed secret whose arguments are as in state. It returns nil
+// unless the result is no change and no warning, and the framework then plans it.
+func (s *server) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) *tfprotov6.PlanResourceChangeResponse {
 	secret, isSecret := s.secrets[req.TypeName]
 	var data rawPrivate
 	if !isSecret || s.provider.run == nil || json.Unmarshal(req.PriorPrivate, &data) != nil {
-		return nil, false
+		return nil
 	}
 	var diags diag.Diagnostics
 	r, schema := &secretResource{configured: configured{s.provider.run}, kind: secret.kind}, secret.schema()
 	stored, proposed := decode(ctx, schema, req.PriorState), decode(ctx, schema, req.ProposedNewState)
-	if len(stored) == 0 || !proposed.with(object{"value_wo": types.StringNull()}).equal(stored) {
-		return nil, false
+	if len(stored) == 0 || !proposed.With(tf.Object{"value_wo": types.StringNull()}).Equal(stored) {
+		return nil
 	}
 	// Without a refresh, the plan reads the store, which the framework would then do again.
 	if record := load[lifecycle.Record](ctx, data, recordKey, &diags); !r.run.offline(r.kind, record.Address).Refreshed(record.Holder) {
-		return nil, false
+		return nil
 	}
 	planned, replace := r.plan(ctx, stored, stored, decode(ctx, schema, req.Config), data, &diags)
 	private, err := json.Marshal(data)
-	return private, err == nil && len(diags) == 0 && replace == nil && planned.equal(stored)
+	if err != nil || len(diags) > 0 || replace != nil || !planned.Equal(stored) {
+		return nil
+	}
+	return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedIdentity: req.PriorIdentity, PlannedPrivate: private}
 }
 
 // decode returns an empty object for what is null or malformed.
-func decode(ctx context.Context, schema attr.Type, from *tfprotov6.DynamicValue) object {
+func decode(ctx context.Context, schema attr.Type, from *tfprotov6.DynamicValue) tf.Object {
 	raw, err := from.Unmarshal(schema.TerraformType(ctx))
 	if err != nil {
-		return object{}
+		return tf.Object{}
 	}
 	value, _ := schema.ValueFromTerraform(ctx, raw)
 	whole, _ := value.(types.Object)

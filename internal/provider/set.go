@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // setResource is holdfast_secret_set. It translates, and lifecycle.Set decides.
@@ -35,7 +36,7 @@ func (r *run) set(ctx context.Context, location store.Location, holder string, t
 	return lifecycle.Set{Manager: manager, Timeout: timeout}, err
 }
 
-func (r *setResource) record(ctx context.Context, stored object, data private, diags *diag.Diagnostics) setRecord {
+func (r *setResource) record(ctx context.Context, stored tf.Object, data private, diags *diag.Diagnostics) setRecord {
 	if !has(ctx, data, recordKey) {
 		return r.rebuild(stored, diags)
 	}
@@ -43,72 +44,72 @@ func (r *setResource) record(ctx context.Context, stored object, data private, d
 }
 
 // setArgs returns a plan, and the same with the write-only values that only the configuration has.
-func setArgs(ctx context.Context, plan, config document, diags *diag.Diagnostics) (planned, args object) {
-	planned = objectOf(ctx, plan, diags)
-	return planned, planned.with(object{"values_wo": objectOf(ctx, config, diags)["values_wo"]})
+func setArgs(ctx context.Context, plan, config tf.Document, diags *diag.Diagnostics) (planned, args tf.Object) {
+	planned = tf.ObjectOf(ctx, plan, diags)
+	return planned, planned.With(tf.Object{"values_wo": tf.ObjectOf(ctx, config, diags)["values_wo"]})
 }
 
 // applied returns the attributes and the state after a create or an update. After a failure they have what was done.
-func (r *setResource) applied(ctx context.Context, set lifecycle.Set, plan object, spec lifecycle.SetSpec, state lifecycle.SetState, err error, diags *diag.Diagnostics) (object, lifecycle.SetState) {
+func (r *setResource) applied(ctx context.Context, set lifecycle.Set, plan tf.Object, spec lifecycle.SetSpec, state lifecycle.SetState, err error, diags *diag.Diagnostics) (tf.Object, lifecycle.SetState) {
 	if spec.Prune == lifecycle.PruneNever {
 		state.Unlisted = nil
-	} else if err == nil && plan.unknown("unlisted") {
+	} else if err == nil && plan.Unknown("unlisted") {
 		// The next refresh lists them again, and reports a failure to.
 		state.Unlisted, _ = set.Unlisted(ctx, state, spec)
 	}
-	versions, results := setVersions(state), object{"unlisted": stringList(state.Unlisted), "holder": r.run.holder(set.Address.Kind, types.StringValue(set.Holder))}
+	versions, results := setVersions(state), tf.Object{"unlisted": stringList(state.Unlisted), "holder": r.run.holder(set.Address.Kind, types.StringValue(set.Holder))}
 	if failed(diags, "Cannot apply "+set.Address.String(), err) {
 		plan = setValues(plan, state)
 	} else {
 		// What the plan showed as known stays, even if someone else has written since.
-		planned := plan.elements("versions")
+		planned := plan.Elements("versions")
 		maps.DeleteFunc(planned, func(_ string, version attr.Value) bool { return version.IsUnknown() })
 		maps.Copy(versions, planned)
 	}
-	results["versions"] = stringMap(versions)
-	return plan.with(results), state
+	results["versions"] = tf.StringMap(versions)
+	return plan.With(results), state
 }
 
 func (r *setResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
 	plan, args := setArgs(ctx, req.Plan, req.Config, diags)
-	location, err := store.ParseLocation(plan.text("location"))
+	location, err := store.ParseLocation(plan.Text("location"))
 	if failed(diags, "Invalid location", err) {
 		return
 	}
 	record := setRecord{Holder: lifecycle.NewHolder()}
-	set, err := r.run.set(ctx, location, record.Holder, plan.timeout(creating))
+	set, err := r.run.set(ctx, location, record.Holder, timeout(plan, creating))
 	if err == nil {
-		bounded, cancel := plan.deadline(ctx, creating)
+		bounded, cancel := deadline(ctx, plan, creating)
 		defer cancel()
 		record.Location = store.Location(set.Address)
-		record.Place, err = set.Place(bounded)
+		record.Account, err = set.Account(bounded)
 	}
 	if failed(diags, "Cannot create "+location.String(), err) {
 		return
 	}
 	spec := setSpec(args, r.run.defaultTags, record)
-	holder, state, notices, err := set.Create(ctx, record.Place, spec)
+	holder, state, notices, err := set.Create(ctx, record.Account, spec)
 	warn(diags, notices...)
 	set.Holder, record.Holder = holder, holder
 	applied, state := r.applied(ctx, set, plan, spec, state, err, diags)
 	if record.Incomplete = diags.HasError(); record.Incomplete && len(state.Members) == 0 {
 		return
 	}
-	origin := lifecycle.State{Record: lifecycle.Record{Role: lifecycle.Owner, Holder: record.Holder, Place: record.Place, Address: store.Address(record.Location)}}
+	origin := lifecycle.State{Record: lifecycle.Record{Role: lifecycle.Owner, Holder: record.Holder, Account: record.Account, Address: store.Address(record.Location)}}
 	for _, member := range state.Members {
 		if member.Role == lifecycle.Guest {
 			origin.Role = lifecycle.Guest
 		}
 	}
-	applied = applied.with(object{"id": types.StringValue(record.Location.String()), "origin": originOf(origin)})
-	resp.State.Raw = applied.raw(ctx, resp.State.Schema.Type(), diags)
+	applied = applied.With(tf.Object{"id": types.StringValue(record.Location.String()), "origin": originOf(origin)})
+	resp.State.Raw = applied.Raw(ctx, resp.State.Schema.Type(), diags)
 	save(ctx, resp.Private, recordKey, record.with(applied, state), diags)
 }
 
 func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	record := r.record(ctx, stored, req.Private, diags)
 	if diags.HasError() {
 		return
@@ -124,19 +125,19 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 		warnNoStore(diags, store.Address(record.Location), err)
 	case !failed(diags, "Cannot read "+record.Location.String(), err):
 		r.run.refreshed.add(record.Holder)
-		refreshed := setValues(stored, state).with(object{"versions": stringMap(setVersions(state)), "unlisted": stringList(state.Unlisted)})
-		resp.State.Raw = refreshed.raw(ctx, resp.State.Schema.Type(), diags)
+		refreshed := setValues(stored, state).With(tf.Object{"versions": tf.StringMap(setVersions(state)), "unlisted": stringList(state.Unlisted)})
+		resp.State.Raw = refreshed.Raw(ctx, resp.State.Schema.Type(), diags)
 		save(ctx, resp.Private, recordKey, record.with(refreshed, state), diags)
 	}
 }
 
 // open returns the set, once it is known to be in the same place.
-func (r *setResource) open(ctx context.Context, record setRecord, args object, op operation) (lifecycle.Set, error) {
-	ctx, cancel := args.deadline(ctx, op)
+func (r *setResource) open(ctx context.Context, record setRecord, args tf.Object, op operation) (lifecycle.Set, error) {
+	ctx, cancel := deadline(ctx, args, op)
 	defer cancel()
-	set, err := r.run.set(ctx, record.Location, record.Holder, args.timeout(op))
+	set, err := r.run.set(ctx, record.Location, record.Holder, timeout(args, op))
 	if err == nil {
-		err = set.CheckPlace(ctx, record.Place)
+		err = set.CheckAccount(ctx, record.Account)
 	}
 	return set, err
 }
@@ -144,7 +145,7 @@ func (r *setResource) open(ctx context.Context, record setRecord, args object, o
 func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
 	plan, args := setArgs(ctx, req.Plan, req.Config, diags)
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	record := r.record(ctx, stored, req.Private, diags)
 	decided := load[setDecision](ctx, req.Private, planKey, diags)
 	diags.Append(resp.Private.SetKey(ctx, planKey, nil)...)
@@ -155,8 +156,8 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	if failed(diags, "Cannot update "+record.Location.String(), err) {
 		return
 	}
-	planned := plan.elements("versions")
-	for key := range args.elements("values_wo") {
+	planned := plan.Elements("versions")
+	for key := range args.Elements("values_wo") {
 		if _, managed := record.Members[key]; planned[key] == nil && (managed || !decided.WithoutWriteOnly) {
 			diags.AddError("Cannot update "+record.Location.String(), fmt.Sprintf("ignore_changes hid the key %q of values_wo from the plan, which took it for removed. "+
 				"Nothing was changed.\nApply once without ignore_changes and with on_drift = \"keep\", which does its job.", key))
@@ -174,13 +175,13 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		// Otherwise only private state, which core may drop, would say that some keys are still to be written.
 		applied["values_wo_version"] = stored["values_wo_version"]
 	}
-	resp.State.Raw = applied.raw(ctx, resp.State.Schema.Type(), diags)
+	resp.State.Raw = applied.Raw(ctx, resp.State.Schema.Type(), diags)
 	save(ctx, resp.Private, recordKey, record.with(applied, state), diags)
 }
 
 func (r *setResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	stored := objectOf(ctx, req.State, diags)
+	stored := tf.ObjectOf(ctx, req.State, diags)
 	record, next := r.record(ctx, stored, req.Private, diags), take[lifecycle.Replacement](ctx, resp.Private, replacementKey, diags)
 	if diags.HasError() {
 		return

@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // ModifyPlan runs twice for a change, as that of a single secret does.
@@ -21,7 +22,7 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	diags := &resp.Diagnostics
 	p := setPlanner{run: r.run, diags: diags}
 	if !req.State.Raw.IsNull() {
-		p.stored = objectOf(ctx, req.State, diags)
+		p.stored = tf.ObjectOf(ctx, req.State, diags)
 		p.record = r.record(ctx, p.stored, req.Private, diags)
 	}
 	if diags.HasError() {
@@ -32,13 +33,13 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 		return
 	}
 	p.plan, p.args = setArgs(ctx, req.Plan, req.Config, diags)
-	p.plan = p.plan.with(object{"tags_all": r.run.allTags(p.plan)})
+	p.plan = p.plan.With(tf.Object{"tags_all": r.run.allTags(p.plan)})
 
 	if req.State.Raw.IsNull() {
 		first := take[setDecision](ctx, resp.Private, planKey, diags)
 		p.create(ctx, first == nil)
 		if first = cmp.Or(first, &setDecision{}); !first.Relocated {
-			first.check(diags, p.plan.text("location"))
+			first.check(diags, p.plan.Text("location"))
 			save(ctx, resp.Private, replacementKey, p.replacement(ctx, first), diags)
 		}
 	} else {
@@ -47,7 +48,7 @@ func (r *setResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 		save(ctx, resp.Private, planKey, decided, diags)
 	}
 	if !diags.HasError() {
-		resp.Plan.Raw = p.plan.raw(ctx, resp.Plan.Schema.Type(), diags)
+		resp.Plan.Raw = p.plan.Raw(ctx, resp.Plan.Schema.Type(), diags)
 	}
 }
 
@@ -67,8 +68,8 @@ type setPlanner struct {
 	run   *run
 	diags *diag.Diagnostics
 
-	stored, plan object
-	args         object // the plan, with values_wo
+	stored, plan tf.Object
+	args         tf.Object // the plan, with values_wo
 	record       setRecord
 }
 
@@ -78,7 +79,7 @@ func (p *setPlanner) keysUnknown() bool {
 }
 
 func (p *setPlanner) report(location store.Location, notices []lifecycle.Notice, err error) {
-	err = errors.Join(err, kindOf(location).checkTags("the provider's default_tags", p.run.defaultTags))
+	err = errors.Join(err, kindNamed(location.Kind).checkTags("the provider's default_tags", p.run.defaultTags))
 	if p.run.noMarks && pruneOf(p.plan) != lifecycle.PruneNever {
 		err = errors.Join(err, errors.New("prune tells other resources' secrets by their holder marks, so it cannot go with holder_tags = false"))
 	}
@@ -89,15 +90,15 @@ func (p *setPlanner) report(location store.Location, notices []lifecycle.Notice,
 
 func (p *setPlanner) create(ctx context.Context, look bool) {
 	spec, unknown := setSpec(p.args, p.run.defaultTags, setRecord{}), types.StringUnknown()
-	versions := object{}
+	versions := tf.Object{}
 	for key := range spec.Members {
 		versions[key] = unknown
 	}
-	p.plan = p.plan.with(object{"id": unknown, "origin": unknown, "holder": unknown, "versions": stringMap(versions), "unlisted": types.ListUnknown(types.StringType)})
+	p.plan = p.plan.With(tf.Object{"id": unknown, "origin": unknown, "holder": unknown, "versions": tf.StringMap(versions), "unlisted": types.ListUnknown(types.StringType)})
 	if p.keysUnknown() {
 		p.plan["versions"] = types.MapUnknown(types.StringType)
 	}
-	location, err := store.ParseLocation(p.plan.text("location"))
+	location, err := store.ParseLocation(p.plan.Text("location"))
 	if err != nil { // it is unknown, or validation would have refused it
 		if look {
 			failed(p.diags, "Cannot plan the set", p.run.shared.PlanUnlocated(lifecycle.Unlocated{Prefix: true, InSet: true}, nil))
@@ -105,17 +106,17 @@ func (p *setPlanner) create(ctx context.Context, look bool) {
 		return
 	}
 	var notices []lifecycle.Notice
-	set, err := p.run.set(ctx, location, "", p.plan.timeout(reading))
+	set, err := p.run.set(ctx, location, "", timeout(p.plan, reading))
 	switch p.run.warnUnopened(p.diags, err); {
 	case !look:
 		notices, err = p.offline(location).CheckUnseen(ctx, spec, true)
-	case err == nil && !p.plan.unknown("if_exists"):
+	case err == nil && !p.plan.Unknown("if_exists"):
 		if _, notices, err = set.Plan(ctx, lifecycle.SetState{}, spec); p.keysUnknown() {
 			err = errors.Join(err, set.PlanUnknownNewKeys())
 		}
 	default:
 		set = p.offline(store.Location(p.run.resolved(ctx, store.Address(location))))
-		if notices, err = set.CheckUnseen(ctx, spec, p.plan.mayAdopt()); err == nil {
+		if notices, err = set.CheckUnseen(ctx, spec, mayAdopt(p.plan)); err == nil {
 			_, err = set.PlanUnseen(ctx, lifecycle.SetState{}, spec, !p.keysUnknown())
 		}
 	}
@@ -123,11 +124,11 @@ func (p *setPlanner) create(ctx context.Context, look bool) {
 }
 
 func (p *setPlanner) offline(location store.Location) lifecycle.Set {
-	return lifecycle.Set{Manager: p.run.offline(kindOf(location), store.Address(location)), Timeout: defaultTimeout}
+	return lifecycle.Set{Manager: p.run.offline(kindNamed(location.Kind), store.Address(location)), Timeout: defaultTimeout}
 }
 
 func (p *setPlanner) replacement(ctx context.Context, first *setDecision) (next lifecycle.Replacement) {
-	location, err := store.ParseLocation(p.plan.text("location"))
+	location, err := store.ParseLocation(p.plan.Text("location"))
 	if err == nil {
 		location = store.Location(p.run.resolved(ctx, store.Address(location)))
 	}
@@ -155,7 +156,7 @@ func (p *setPlanner) replacement(ctx context.Context, first *setDecision) (next 
 
 // existing returns the prior set, which is offline if its store cannot be opened yet.
 func (p *setPlanner) existing(ctx context.Context) lifecycle.Set {
-	if set, err := p.run.set(ctx, p.record.Location, p.record.Holder, p.stored.timeout(reading)); err == nil {
+	if set, err := p.run.set(ctx, p.record.Location, p.record.Holder, timeout(p.stored, reading)); err == nil {
 		return set
 	}
 	return p.offline(p.record.Location)
@@ -169,8 +170,8 @@ func (p *setPlanner) destroy(ctx context.Context) {
 
 // move plans both halves of a replacement that a new location causes, because core drops the warnings of the second.
 func (p *setPlanner) move(ctx context.Context) {
-	location, _ := store.ParseLocation(p.plan.text("location"))
-	to, err := p.run.set(ctx, location, "", p.plan.timeout(reading))
+	location, _ := store.ParseLocation(p.plan.Text("location"))
+	to, err := p.run.set(ctx, location, "", timeout(p.plan, reading))
 	if err != nil {
 		to = p.offline(location)
 	}
@@ -185,13 +186,13 @@ func (p *setPlanner) reportDestroy(set lifecycle.Set, prior lifecycle.SetState, 
 	if failed(p.diags, "Cannot plan "+p.record.Location.String(), err) {
 		return
 	}
-	if warn(p.diags, notices...); !p.record.Incomplete && p.stored.text("on_destroy") != string(lifecycle.KeepSecret) {
+	if warn(p.diags, notices...); !p.record.Incomplete && p.stored.Text("on_destroy") != string(lifecycle.KeepSecret) {
 		p.prune(set, prior, p.stored)
 	}
 }
 
-func (p *setPlanner) prune(set lifecycle.Set, prior lifecycle.SetState, args object) {
-	notices, err := set.PlanPrune(prior.Unlisted, p.record.Place, lifecycle.OnDestroy(args.text("on_destroy")))
+func (p *setPlanner) prune(set lifecycle.Set, prior lifecycle.SetState, args tf.Object) {
+	notices, err := set.PlanPrune(prior.Unlisted, p.record.Account, lifecycle.OnDestroy(args.Text("on_destroy")))
 	if !failed(p.diags, "Cannot plan "+p.record.Location.String(), err) {
 		warn(p.diags, notices...)
 	}
@@ -213,7 +214,7 @@ func (p *setPlanner) update(ctx context.Context) (decided setDecision, replace p
 	}
 
 	spec := setSpec(p.args, p.run.defaultTags, p.record)
-	set, err := p.run.set(ctx, was, p.record.Holder, p.plan.timeout(reading))
+	set, err := p.run.set(ctx, was, p.record.Holder, timeout(p.plan, reading))
 	if err != nil {
 		set = p.offline(was)
 	}
@@ -230,9 +231,9 @@ func (p *setPlanner) update(ctx context.Context) (decided setDecision, replace p
 	if p.report(was, notices, err); !known {
 		warnLocationUnknown(p.diags, store.Address(was))
 	}
-	decided.WithoutWriteOnly = !p.args.set("values_wo")
+	decided.WithoutWriteOnly = !p.args.Has("values_wo")
 
-	p.plan = p.plan.with(object{"id": p.stored["id"], "origin": p.stored["origin"], "holder": p.run.holder(was.Kind, types.StringValue(p.record.Holder))})
+	p.plan = p.plan.With(tf.Object{"id": p.stored["id"], "origin": p.stored["origin"], "holder": p.run.holder(was.Kind, types.StringValue(p.record.Holder))})
 	p.planUnlisted(set, prior)
 	p.planVersions(prior, spec, decided.Keys, known)
 	return decided, nil
@@ -245,28 +246,30 @@ func (p *setPlanner) planVersions(prior lifecycle.SetState, spec lifecycle.SetSp
 		return
 	}
 	showsElsewhere := !p.plan["tags_all"].Equal(p.stored["tags_all"]) || !p.plan["holder"].Equal(p.stored["holder"]) || !p.plan["tags"].Equal(p.stored["tags"])
+	unknown := p.plan.Unknown("tags_all", "holder")
 	for setting := range setSettings {
 		showsElsewhere = showsElsewhere || !p.plan[string(setting)].Equal(p.stored[string(setting)])
+		unknown = unknown || p.plan.Unknown(string(setting))
 	}
 	// An unknown argument may turn out unchanged, and the apply's plan must then agree.
-	showsElsewhere = showsElsewhere && !p.plan.unknown("tags_all", "holder", "key_id", "tier", "content_type", "expiration_date")
-	versions := make(object, len(spec.Members))
+	showsElsewhere = showsElsewhere && !unknown
+	versions := make(tf.Object, len(spec.Members))
 	for key := range spec.Members {
 		versions[key] = types.StringValue(prior.Members[key].Version)
 		if plan, changes := plans[key]; !located || plan.NewVersion || changes && !showsElsewhere {
 			versions[key] = types.StringUnknown()
 		}
 	}
-	p.plan["versions"] = stringMap(versions)
+	p.plan["versions"] = tf.StringMap(versions)
 }
 
 // planUnlisted shows what is pruned as leaving the list. What is found later waits for a plan that shows it.
 func (p *setPlanner) planUnlisted(set lifecycle.Set, prior lifecycle.SetState) {
 	unlisted := stringList(prior.Unlisted)
 	switch prune := pruneOf(p.plan); {
-	case p.plan.unknown("prune") || p.keysUnknown():
+	case p.plan.Unknown("prune") || p.keysUnknown():
 		unlisted = types.ListUnknown(types.StringType)
-		if prune == lifecycle.PruneAlways || p.plan.unknown("prune") {
+		if prune == lifecycle.PruneAlways || p.plan.Unknown("prune") {
 			p.prune(set, prior, p.plan)
 		}
 	case prune == lifecycle.PruneNever:
@@ -283,17 +286,17 @@ func (p *setPlanner) planUnlisted(set lifecycle.Set, prior lifecycle.SetState) {
 // relocation says whether the planned location is known, and whether it is a new one.
 func (p *setPlanner) relocation(ctx context.Context) (known, moved bool, err error) {
 	was := p.record.Location
-	spelled, err := store.ParseLocation(p.plan.text("location"))
+	spelled, err := store.ParseLocation(p.plan.Text("location"))
 	if err != nil {
 		return false, false, nil
 	}
-	if rules := kindOf(was).rules; spelled.Kind != was.Kind || rules.Canonical(spelled.Name) != rules.Canonical(was.Name) {
+	if rules := kindNamed(was.Kind).Rules; spelled.Kind != was.Kind || rules.Canonical(spelled.Name) != rules.Canonical(was.Name) {
 		return true, true, nil
 	}
 	if p.run.pending[was.Kind] {
 		return false, false, nil
 	}
-	before, _ := store.ParseLocation(p.stored.text("location"))
+	before, _ := store.ParseLocation(p.stored.Text("location"))
 	moved, err = p.run.rescoped(ctx, store.Address(was), store.Address(spelled), before.Scope)
 	return true, moved, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -13,23 +14,33 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/driver"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-const (
-	setName      = "secret_set"
-	locationHelp = "Where the secrets are: a subtree such as `ssm:/app/prod`, `secretsmanager:app/prod?region=eu-west-1` or `vault:secret/app/prod`, " +
-		"a key vault such as `keyvault:my-vault`, or the names in it with a prefix, such as `keyvault:my-vault/app-`."
-)
+const setName = "secret_set"
+
+var locationHelp = func() string {
+	var examples []string
+	for _, k := range kinds {
+		examples = append(examples, "`"+k.LocationExample+"`")
+	}
+	return "Where the secrets are: a subtree, a prefix of their names, or a whole store. For example: " + strings.Join(examples, ", ") + "."
+}()
 
 // setSettings are the settings that a set gives all of its secrets, where the store has them.
-var setSettings = map[store.Attr]setting{
-	store.KeyID:          {help: "SSM and Secrets Manager: the KMS key of the encrypted values."},
-	ssm.Tier:             {help: "SSM: the tier of every parameter."},
-	keyvault.ContentType: {help: "Key Vault: the content type of every secret."},
-	store.Expires:        {help: "Key Vault: the RFC 3339 time at which every secret expires."},
-}
+var setSettings = func() map[store.Attr]driver.Setting {
+	settings, titles := map[store.Attr]driver.Setting{}, map[store.Attr][]string{}
+	for _, k := range kinds {
+		for name, setting := range k.Settings {
+			if setting.SetHelp != "" {
+				titles[name] = append(titles[name], k.Title)
+				settings[name] = driver.Setting{Help: strings.Join(titles[name], " and ") + ": " + setting.SetHelp}
+			}
+		}
+	}
+	return settings
+}()
 
 // setMaps are the arguments that give values.
 var setMaps = map[string]lifecycle.Form{"values": lifecycle.Sensitive, "insecure_values": lifecycle.Insecure, "values_wo": lifecycle.WriteOnly}
@@ -37,7 +48,7 @@ var setMaps = map[string]lifecycle.Form{"values": lifecycle.Sensitive, "insecure
 // Schema has only flat maps of strings: core takes quadratic time over nested ones.
 func (*setResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := map[string]schema.Attribute{
-		"location": schema.StringAttribute{Required: true, MarkdownDescription: locationHelp + " A new one replaces the set.", Validators: checked(errorOf(store.ParseLocation))},
+		"location": schema.StringAttribute{Required: true, MarkdownDescription: locationHelp + " A new one replaces the set.", Validators: tf.Checked(tf.ErrorOf(store.ParseLocation))},
 
 		"values":          schema.MapAttribute{ElementType: types.StringType, Optional: true, Sensitive: true, MarkdownDescription: "Values by key, which are kept in state. In any of the maps, a null value manages only that secret's metadata."},
 		"insecure_values": schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "SSM: values that are no secret. They are stored unencrypted and shown in plans."},
@@ -45,15 +56,15 @@ func (*setResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *
 			"Null leaves the secrets as they are, since `ignore_changes` looks the same: use `{}` to remove them all."},
 		"values_wo_version": schema.Int64Attribute{Optional: true, MarkdownDescription: "Writes `values_wo` only when this number changes."},
 		"prune": optional("When to delete the secrets under `location` that the configuration does not list: `never` (the default), `on_destroy` or `always`.",
-			errorOf(store.OneOf(lifecycle.PruneNever, lifecycle.PruneOnDestroy, lifecycle.PruneAlways))),
+			tf.ErrorOf(store.OneOf(lifecycle.PruneNever, lifecycle.PruneOnDestroy, lifecycle.PruneAlways))),
 
-		"id":       computedString("The location, with its region, vault or mount spelled out."),
+		"id":       tf.ComputedString("The location, with its region, vault or mount spelled out."),
 		"versions": schema.MapAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The current version of each key. In a plan, those that change are unknown."},
 		"unlisted": schema.ListAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "The keys that a prune would delete. Empty with `prune = \"never\"`."},
 	}
 	maps.Copy(attributes, lifecycleAttributes("Every secret gets them."))
 	for name, setting := range setSettings {
-		attributes[string(name)] = schema.StringAttribute{Optional: true, MarkdownDescription: setting.help}
+		attributes[string(name)] = schema.StringAttribute{Optional: true, MarkdownDescription: setting.Help}
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Many secrets under one location, in any store. Each key has the lifecycle of a single secret, and timeouts apply to each. " +
@@ -62,21 +73,16 @@ func (*setResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *
 	}
 }
 
-// kindOf returns the description of a location's store.
-func kindOf(location store.Location) *kind {
-	return kinds[slices.IndexFunc(kinds, func(k *kind) bool { return k.store == location.Kind })]
-}
-
 func (*setResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	config := objectOf(ctx, req.Config, &resp.Diagnostics)
-	problems := []error{config.needs("values_wo_version", "values_wo")}
-	if pruneOf(config) == lifecycle.PruneAlways && config.text("on_destroy") == string(lifecycle.KeepSecret) {
+	config := tf.ObjectOf(ctx, req.Config, &resp.Diagnostics)
+	problems := []error{config.Needs("values_wo_version", "values_wo")}
+	if pruneOf(config) == lifecycle.PruneAlways && config.Text("on_destroy") == string(lifecycle.KeepSecret) {
 		problems = append(problems, errors.New(`prune = "always" would delete the keys that on_destroy = "keep" leaves: keep one of the two`))
 	}
 	var keys []string
 	given := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(setMaps)) {
-		for key := range config.elements(name) {
+		for key := range config.Elements(name) {
 			if other, twice := given[key]; twice {
 				problems = append(problems, fmt.Errorf("the key %q is in both %s and %s: keep one", key, other, name))
 				continue
@@ -84,16 +90,16 @@ func (*setResource) ValidateConfig(ctx context.Context, req resource.ValidateCon
 			given[key], keys = name, append(keys, key)
 		}
 	}
-	if location, err := store.ParseLocation(config.text("location")); err == nil {
+	if location, err := store.ParseLocation(config.Text("location")); err == nil {
 		problems = append(problems, checkSet(config, location, keys)...)
 	}
 	failed(&resp.Diagnostics, "Invalid arguments", errors.Join(problems...))
 }
 
-func checkSet(config object, location store.Location, keys []string) []error {
-	k := kindOf(location)
-	set := lifecycle.Set{Manager: lifecycle.Manager{Rules: k.rules, Address: store.Address(location)}}
-	problems := []error{k.checkTags("tags", config.tags("tags")), set.CheckKeys(keys)}
+func checkSet(config tf.Object, location store.Location, keys []string) []error {
+	k := kindNamed(location.Kind)
+	set := lifecycle.Set{Manager: lifecycle.Manager{Rules: k.Rules, Address: store.Address(location)}}
+	problems := []error{k.checkTags("tags", config.Tags("tags")), set.CheckKeys(keys)}
 	switch err := set.CheckDeletable(); {
 	case pruneOf(config) == lifecycle.PruneNever:
 	case location.Root():
@@ -101,17 +107,17 @@ func checkSet(config object, location store.Location, keys []string) []error {
 	case err != nil:
 		problems = append(problems, store.Problemf("prune", "the set cannot prune: %v", err))
 	}
-	if k.rules.Encryption == nil && len(config.elements("insecure_values")) > 0 {
+	if k.Rules.Encryption == nil && len(config.Elements("insecure_values")) > 0 {
 		problems = append(problems, errors.New("this store encrypts every value: use values in place of insecure_values"))
 	}
 	for setting := range setSettings {
-		field, has := k.rules.Fields[setting]
+		field, has := k.Rules.Settings[setting]
 		switch name := string(setting); {
-		case !config.set(name) || config.unknown(name):
+		case !config.Has(name) || config.Unknown(name):
 		case !has:
 			problems = append(problems, store.Problemf(name, "the store of %s has no %s: remove it", location, name))
 		default:
-			if _, err := field.Parse(config.text(name)); err != nil {
+			if _, err := field.Parse(config.Text(name)); err != nil {
 				problems = append(problems, store.Problemf(name, "%s: %v", name, err))
 			}
 		}

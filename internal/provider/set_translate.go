@@ -9,13 +9,15 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/driver"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // setRecord is a set's private state.
 type setRecord struct {
-	Location store.Location  `json:"location"`
-	Place    lifecycle.Place `json:"place"`
-	Holder   string          `json:"holder"`
+	Location store.Location    `json:"location"`
+	Account  lifecycle.Account `json:"place"`
+	Holder   string            `json:"holder"`
 	// Incomplete says that the create failed halfway. Such a set prunes nothing.
 	Incomplete bool                 `json:"incomplete,omitzero"`
 	Members    map[string]setMember `json:"members"`
@@ -32,9 +34,9 @@ type setMember struct {
 // setArguments are what a set's arguments ask of every key, and of those that are not encrypted.
 type setArguments struct{ secret, insecure lifecycle.Spec }
 
-func setArgumentsOf(args object, defaultTags store.Tags) setArguments {
-	spec := (&kind{settings: setSettings}).spec(args, defaultTags)
-	spec.Counter, spec.FormUnknown = args.number("values_wo_version"), args.unknown("values_wo_version", "on_drift")
+func setArgumentsOf(args tf.Object, defaultTags store.Tags) setArguments {
+	spec := (&kind{&driver.Driver{Resource: driver.Resource{Settings: setSettings}}}).spec(args, defaultTags)
+	spec.Counter, spec.FormUnknown = args.Number("values_wo_version"), args.Unknown("values_wo_version", "on_drift")
 	insecure := spec
 	insecure.Attrs = maps.Clone(spec.Attrs)
 	delete(insecure.Attrs, store.KeyID)
@@ -50,38 +52,38 @@ func (a setArguments) of(form lifecycle.Form) lifecycle.Spec {
 	return spec
 }
 
-func pruneOf(args object) lifecycle.Prune {
-	return cmp.Or(lifecycle.Prune(args.text("prune")), lifecycle.PruneNever)
+func pruneOf(args tf.Object) lifecycle.Prune {
+	return cmp.Or(lifecycle.Prune(args.Text("prune")), lifecycle.PruneNever)
 }
 
-func writeOnlyForm(args object) lifecycle.Form {
-	if args.set("values_wo_version") {
+func writeOnlyForm(args tf.Object) lifecycle.Form {
+	if args.Has("values_wo_version") {
 		return lifecycle.Counted
 	}
 	return lifecycle.WriteOnly
 }
 
 // setSpec reads the arguments. Without values_wo, the keys that had such a value stay, with none.
-func setSpec(args object, defaultTags store.Tags, record setRecord) lifecycle.SetSpec {
+func setSpec(args tf.Object, defaultTags store.Tags, record setRecord) lifecycle.SetSpec {
 	arguments := setArgumentsOf(args, defaultTags)
 	spec := lifecycle.SetSpec{Members: map[string]lifecycle.Spec{}, Prune: pruneOf(args), OnDestroy: arguments.secret.OnDestroy}
 	for name, form := range setMaps {
 		if form == lifecycle.WriteOnly {
 			form = writeOnlyForm(args)
 		}
-		values := args.elements(name)
+		values := args.Elements(name)
 		for key := range values {
 			wanted := arguments.of(form)
-			if wanted.Value = values.value(key); !values.set(key) {
+			if wanted.Value = values.Value(key); !values.Has(key) {
 				wanted.Form = lifecycle.NoValue
 			}
 			spec.Members[key] = wanted
 		}
 	}
-	if args.set("values_wo") || len(record.Members) == 0 {
+	if args.Has("values_wo") || len(record.Members) == 0 {
 		return spec
 	}
-	canonical, listed := kindOf(record.Location).rules.Canonical, map[string]bool{}
+	canonical, listed := kindNamed(record.Location.Kind).Rules.Canonical, map[string]bool{}
 	for key := range spec.Members {
 		listed[canonical(key)] = true
 	}
@@ -94,17 +96,17 @@ func setSpec(args object, defaultTags store.Tags, record setRecord) lifecycle.Se
 }
 
 // setState joins what Terraform keeps of a set with the private record.
-func setState(stored object, record setRecord) lifecycle.SetState {
-	arguments := setArgumentsOf(stored, stored.defaultTags())
-	values := map[lifecycle.Form]object{lifecycle.Sensitive: stored.elements("values"), lifecycle.Insecure: stored.elements("insecure_values")}
+func setState(stored tf.Object, record setRecord) lifecycle.SetState {
+	arguments := setArgumentsOf(stored, defaultTagsIn(stored))
+	values := map[lifecycle.Form]tf.Object{lifecycle.Sensitive: stored.Elements("values"), lifecycle.Insecure: stored.Elements("insecure_values")}
 	state := lifecycle.SetState{Members: make(map[string]lifecycle.State, len(record.Members))}
 	for key, member := range record.Members {
 		own := lifecycle.State{Spec: arguments.of(member.Form), Record: member.Record}
 		if member.Own != nil {
 			own.Spec = *member.Own
 		}
-		own.Form, own.Rotated, own.Value = member.Form, member.Rotated, values[member.Form].value(key)
-		own.Address, own.Place, own.Holder = record.Location.Address(key), record.Place, record.Holder
+		own.Form, own.Rotated, own.Value = member.Form, member.Rotated, values[member.Form].Value(key)
+		own.Address, own.Account, own.Holder = record.Location.Address(key), record.Account, record.Holder
 		state.Members[key] = own
 	}
 	unlisted, _ := stored["unlisted"].(types.List)
@@ -114,13 +116,13 @@ func setState(stored object, record setRecord) lifecycle.SetState {
 	return state
 }
 
-// with returns the record of a state that goes with these arguments.
-func (r setRecord) with(args object, state lifecycle.SetState) setRecord {
-	arguments, before := setArgumentsOf(args, args.defaultTags()), r.Members
+// With returns the record of a state that goes with these arguments.
+func (r setRecord) with(args tf.Object, state lifecycle.SetState) setRecord {
+	arguments, before := setArgumentsOf(args, defaultTagsIn(args)), r.Members
 	r.Members = make(map[string]setMember, len(state.Members))
 	for key, own := range state.Members {
 		member := setMember{Saved: own.Saved()}
-		member.Address, member.Place, member.Holder = store.Address{}, lifecycle.Place{}, ""
+		member.Address, member.Account, member.Holder = store.Address{}, lifecycle.Account{}, ""
 		if was := before[key].Form; own.Form == lifecycle.NoValue && (was == lifecycle.WriteOnly || was == lifecycle.Counted) {
 			member.Form = was // so that it stays for as long as values_wo is null
 		}
@@ -133,13 +135,13 @@ func (r setRecord) with(args object, state lifecycle.SetState) setRecord {
 }
 
 // setValues returns the arguments with the values that the state really has.
-func setValues(args object, state lifecycle.SetState) object {
-	changes := object{}
+func setValues(args tf.Object, state lifecycle.SetState) tf.Object {
+	changes := tf.Object{}
 	for name, form := range setMaps {
 		if form == lifecycle.WriteOnly {
 			continue
 		}
-		values, given := object{}, args.elements(name)
+		values, given := tf.Object{}, args.Elements(name)
 		for key, member := range state.Members {
 			if member.Form == form && member.Value.Present() {
 				values[key] = types.StringValue(member.Value.Reveal())
@@ -147,15 +149,15 @@ func setValues(args object, state lifecycle.SetState) object {
 				values[key] = types.StringNull()
 			}
 		}
-		if args.set(name) || len(values) > 0 {
-			changes[name] = stringMap(values)
+		if args.Has(name) || len(values) > 0 {
+			changes[name] = tf.StringMap(values)
 		}
 	}
-	return args.with(changes)
+	return args.With(changes)
 }
 
-func setVersions(state lifecycle.SetState) object {
-	versions := make(object, len(state.Members))
+func setVersions(state lifecycle.SetState) tf.Object {
+	versions := make(tf.Object, len(state.Members))
 	for key, member := range state.Members {
 		versions[key] = types.StringValue(member.Version)
 	}

@@ -7,59 +7,60 @@ import (
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // valueForms exclude each other, though several may be set while all but one are unknown.
 var valueForms = []string{"value", "insecure_value", "value_wo", "generate"}
 
 // spec reads validated arguments. value_wo is in a configuration only, and the caller adds it.
-func (k *kind) spec(args object, defaultTags store.Tags) lifecycle.Spec {
+func (k *kind) spec(args tf.Object, defaultTags store.Tags) lifecycle.Spec {
 	spec := lifecycle.Spec{
-		IfExists:    cmp.Or(lifecycle.IfExists(args.text("if_exists")), lifecycle.Fail),
-		OnDrift:     lifecycle.OnDrift(args.text("on_drift")),
-		OnDestroy:   cmp.Or(lifecycle.OnDestroy(args.text("on_destroy")), lifecycle.Auto),
-		Counter:     args.number("value_wo_version"),
-		FormUnknown: args.unknown("value_wo_version", "generate", "rotate_after", "on_drift") || len(args.given(valueForms...)) > 1,
+		IfExists:    cmp.Or(lifecycle.IfExists(args.Text("if_exists")), lifecycle.Fail),
+		OnDrift:     lifecycle.OnDrift(args.Text("on_drift")),
+		OnDestroy:   cmp.Or(lifecycle.OnDestroy(args.Text("on_destroy")), lifecycle.Auto),
+		Counter:     args.Number("value_wo_version"),
+		FormUnknown: args.Unknown("value_wo_version", "generate", "rotate_after", "on_drift") || len(args.Given(valueForms...)) > 1,
 		Attrs:       store.Attrs{},
-		Tags:        args.tags("tags"),
+		Tags:        args.Tags("tags"),
 		DefaultTags: defaultTags,
 	}
-	spec.RotateAfter, _ = store.ParseDuration(args.text("rotate_after"))
-	spec.ExpiresIn, _ = store.ParseDuration(args.text("expires_in"))
-	for setting := range k.settings {
-		if name := k.argumentOf(setting); args.set(name) {
-			spec.Attrs[setting] = args.setting(name)
+	spec.RotateAfter, _ = store.ParseDuration(args.Text("rotate_after"))
+	spec.ExpiresIn, _ = store.ParseDuration(args.Text("expires_in"))
+	for setting := range k.Settings {
+		if name := k.argumentOf(setting); args.Has(name) {
+			spec.Attrs[setting] = args.Setting(name)
 		}
 	}
-	if args.unknown("expires_in") {
+	if args.Unknown("expires_in") {
 		spec.Attrs[store.Expires] = store.Unknown
 	}
 
 	switch {
-	case args.set("value"):
+	case args.Has("value"):
 		spec.Form, spec.Value = lifecycle.Sensitive, k.value(args, "value")
-	case args.set("value_wo_version"):
+	case args.Has("value_wo_version"):
 		spec.Form, spec.Value = lifecycle.Counted, k.value(args, "value_wo")
-	case args.set("value_wo"):
+	case args.Has("value_wo"):
 		spec.Form, spec.Value = lifecycle.WriteOnly, k.value(args, "value_wo")
-	case args.set("generate"):
-		recipe := args.nested("generate")
+	case args.Has("generate"):
+		recipe := args.Nested("generate")
 		spec.Form = lifecycle.Generated
 		spec.Recipe = lifecycle.Recipe{
-			Length:   cmp.Or(int(recipe.number("length")), lifecycle.DefaultLength),
-			Alphabet: cmp.Or(recipe.text("alphabet"), lifecycle.DefaultAlphabet),
+			Length:   cmp.Or(int(recipe.Number("length")), lifecycle.DefaultLength),
+			Alphabet: cmp.Or(recipe.Text("alphabet"), lifecycle.DefaultAlphabet),
 		}
-	case args.set("insecure_value"):
-		spec.Form, spec.Value = lifecycle.Insecure, args.value("insecure_value")
+	case args.Has("insecure_value"):
+		spec.Form, spec.Value = lifecycle.Insecure, args.Value("insecure_value")
 	}
 	return spec
 }
 
-// value reads a validated argument as the store's driver takes it.
-func (k *kind) value(args object, name string) store.Value {
-	value := args.value(name)
-	if value.Present() && k.rules.Fielded != nil {
-		value, _ = k.rules.Fielded.FromJSON(value.Reveal())
+// Value reads a validated argument as the store's driver takes it.
+func (k *kind) value(args tf.Object, name string) store.Value {
+	value := args.Value(name)
+	if value.Present() && k.Rules.Objects != nil {
+		value, _ = k.Rules.Objects.FromJSON(value.Reveal())
 	}
 	return value
 }
@@ -69,39 +70,32 @@ func (k *kind) shown(value store.Value) types.String {
 	switch {
 	case !value.Present() || !value.Text():
 		return types.StringNull()
-	case k.rules.Fielded != nil:
-		return types.StringValue(k.rules.Fielded.ToJSON(value))
+	case k.Rules.Objects != nil:
+		return types.StringValue(k.Rules.Objects.ToJSON(value))
 	}
 	return types.StringValue(value.Reveal())
 }
 
-func (o object) value(name string) store.Value {
-	if !o.set(name) || o.unknown(name) {
-		return store.Value{}
-	}
-	return store.NewValue(o.text(name))
-}
-
-// defaultTags returns those of a state's tags that came from the provider.
-func (o object) defaultTags() store.Tags {
-	tags := o.tags("tags_all")
-	for key := range o.tags("tags") {
+// defaultTagsIn returns those of a state's tags that came from the provider.
+func defaultTagsIn(o tf.Object) store.Tags {
+	tags := o.Tags("tags_all")
+	for key := range o.Tags("tags") {
 		delete(tags, key)
 	}
 	return tags
 }
 
-func (o object) mayAdopt() bool {
-	return o.unknown("if_exists") || o.text("if_exists") == string(lifecycle.Adopt)
+func mayAdopt(o tf.Object) bool {
+	return o.Unknown("if_exists") || o.Text("if_exists") == string(lifecycle.Adopt)
 }
 
 // state joins what Terraform keeps of a secret with its private record.
-func (k *kind) state(stored object, saved lifecycle.Saved) lifecycle.State {
-	return saved.State(k.spec(stored, stored.defaultTags()))
+func (k *kind) state(stored tf.Object, saved lifecycle.Saved) lifecycle.State {
+	return saved.State(k.spec(stored, defaultTagsIn(stored)))
 }
 
 // refreshed returns stored with what a refresh found to have changed since prior.
-func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.Result) object {
+func (k *kind) refreshed(stored tf.Object, prior lifecycle.State, result lifecycle.Result) tf.Object {
 	found := result.State
 	changes := k.results(stored, result)
 	if found.Phase != lifecycle.Imported { // until the first apply, a refresh may complete it
@@ -115,10 +109,10 @@ func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.
 	for setting, before := range prior.Attrs {
 		switch text, set := found.Attrs[setting]; {
 		case set && text == before:
-		case k.settings[setting].kind == types.BoolType:
+		case k.Settings[setting].Type == types.BoolType:
 			changes[k.argumentOf(setting)] = types.BoolValue(text != "false")
 		default:
-			changes[k.argumentOf(setting)] = stringOrNull(text)
+			changes[k.argumentOf(setting)] = tf.StringOrNull(text)
 		}
 	}
 	if found.ExpiresIn != prior.ExpiresIn {
@@ -127,37 +121,37 @@ func (k *kind) refreshed(stored object, prior lifecycle.State, result lifecycle.
 			changes["expires_in"] = types.StringValue(store.FormatDuration(found.ExpiresIn))
 		}
 	}
-	if stored.set("tags") {
-		tags := stored.elements("tags")
+	if stored.Has("tags") {
+		tags := stored.Elements("tags")
 		for key := range prior.Tags {
 			delete(tags, key) // what remains is null
 		}
-		changes["tags"] = stringMap(tags.with(tagValues(found.Tags)))
+		changes["tags"] = tf.StringMap(tags.With(tf.TagValues(found.Tags)))
 	}
 	// A mark that is gone reads as null, so that the plan puts it back.
 	if found.Mark != lifecycle.Marked {
 		changes["holder"] = types.StringNull()
 	}
-	return stored.with(changes)
+	return stored.With(changes)
 }
 
 // results returns the computed attributes after an operation.
-func (k *kind) results(args object, result lifecycle.Result) object {
-	return k.identify(args, identityOf(result.Secret)).with(object{
+func (k *kind) results(args tf.Object, result lifecycle.Result) tf.Object {
+	return k.Identify(args, identityOf(result.Secret)).With(tf.Object{
 		"holder":   types.StringValue(result.State.Holder),
 		"origin":   originOf(result.State),
-		"tags_all": stringMap(tagValues(result.State.AllTags())),
+		"tags_all": tf.StringMap(tf.TagValues(result.State.AllTags())),
 	})
 }
 
 // applied returns the plan with its unknowns filled in. What it showed as known stays, even if someone
 // else has written since: core accepts nothing else, and the next refresh catches up.
-func (k *kind) applied(plan object, result lifecycle.Result) object {
+func (k *kind) applied(plan tf.Object, result lifecycle.Result) tf.Object {
 	results := k.results(plan, result)
 	for name := range results {
-		if !plan.unknown(name) {
+		if !plan.Unknown(name) {
 			delete(results, name)
 		}
 	}
-	return plan.with(results)
+	return plan.With(results)
 }

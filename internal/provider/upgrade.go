@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
 // flagsV1 is how format 1 of private state described a record. The rest of the record is the same in both formats.
@@ -49,22 +50,22 @@ func (f flagsV1) upgrade(saved *lifecycle.Saved, mayAdopt bool) {
 }
 
 // loadSaved returns a secret's record in the current format.
-func loadSaved(ctx context.Context, stored object, data private, diags *diag.Diagnostics) lifecycle.Saved {
+func loadSaved(ctx context.Context, stored tf.Object, data private, diags *diag.Diagnostics) lifecycle.Saved {
 	record := loadVersioned[lifecycle.Saved](ctx, data, recordKey, diags)
 	if record.Format == 1 {
-		load[flagsV1](ctx, data, recordKey, diags).upgrade(&record.Data, stored.mayAdopt())
+		load[flagsV1](ctx, data, recordKey, diags).upgrade(&record.Data, mayAdopt(stored))
 	}
 	return record.Data
 }
 
 // loadSetRecord returns a set's record in the current format.
-func loadSetRecord(ctx context.Context, stored object, data private, diags *diag.Diagnostics) setRecord {
+func loadSetRecord(ctx context.Context, stored tf.Object, data private, diags *diag.Diagnostics) setRecord {
 	record := loadVersioned[setRecord](ctx, data, recordKey, diags)
 	if record.Format == 1 {
 		for key, flags := range load[struct{ Members map[string]flagsV1 }](ctx, data, recordKey, diags).Members {
 			member := record.Data.Members[key]
 			flags.WriteOnly = false // a member has always recorded its form
-			flags.upgrade(&member.Saved, stored.mayAdopt())
+			flags.upgrade(&member.Saved, mayAdopt(stored))
 			record.Data.Members[key] = member
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,46 +14,16 @@ import (
 // Kind is a kind of store, named by its addresses' scheme.
 type Kind string
 
-// The kinds of store.
-const (
-	SSM            Kind = "ssm"
-	KeyVault       Kind = "keyvault"
-	SecretsManager Kind = "secretsmanager"
-	VaultKV        Kind = "vault"
-)
-
-// Kinds lists them.
-var Kinds = []Kind{SSM, KeyVault, SecretsManager, VaultKV}
-
 // Address locates a secret.
 type Address struct {
-	Kind  Kind   `json:"kind"`
-	Scope string `json:"scope"` // the region, the vault, or a Mount; an empty region is the default one
+	Kind Kind `json:"kind"`
+	// Scope says which store of that kind: a region, a vault or a mount. An empty region is the default one.
+	Scope string `json:"scope"`
 	Name  string `json:"name"`
 }
 
-// String returns the address as ParseReference reads it.
-func (a Address) String() string {
-	switch {
-	case a.Kind == KeyVault:
-		vault, domain, _ := strings.Cut(a.Scope, ".")
-		if vault == "" || domain != "vault.azure.net" {
-			vault = a.Scope
-		}
-		return fmt.Sprintf("%s:%s/%s", a.Kind, vault, a.Name)
-	case a.Kind == VaultKV:
-		return MountOf(a.Scope).address(a.Name)
-	case a.Scope != "":
-		return fmt.Sprintf("%s:%s?region=%s", a.Kind, a.Name, escapeOption(a.Scope))
-	}
-	return fmt.Sprintf("%s:%s", a.Kind, a.Name)
-}
-
-// escapeOption escapes only what an option's value cannot hold, so that a path stays legible.
-var escapeOption = strings.NewReplacer("%", "%25", "&", "%26", "+", "%2B", ";", "%3B").Replace
-
-// Reference is an address, with what else the text that gave it said.
-type Reference struct {
+// ParsedAddress is an address, with what else the text that gave it said.
+type ParsedAddress struct {
 	Address
 
 	Account string // from an ARN
@@ -64,95 +33,122 @@ type Reference struct {
 	Version string
 }
 
-var (
-	parameterARN = regexp.MustCompile(`^arn:[a-z-]+:ssm:([a-z0-9-]+):(\d{12})?:parameter/([^:?]+)$`)
-	secretARN    = regexp.MustCompile(`^arn:[a-z-]+:secretsmanager:([a-z0-9-]+):(\d{12}):secret:([^:?]+)-[a-zA-Z0-9]{6}$`)
-	secretURL    = regexp.MustCompile(`^(?i:https)://([^/?#@]+?)(?::443)?/secrets/([^/?#]+)(?:/([^/?#]*))?/?$`)
-	secretID     = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.KeyVault/vaults/([^/?]+)/secrets/([^/?]+)(?:/versions/([^/?]+))?$`)
-)
-
-// ParseReference reads "ssm:/app/db?region=eu-west-1", "keyvault:my-vault/db", "secretsmanager:app/db" or
-// "vault:secret/app/db", a full ARN, or a Key Vault secret's URL or resource ID.
-func ParseReference(text string) (Reference, error) {
-	reference, err := parseAnyForm(text)
-	if err == nil && reference.Name == "" {
-		err = errors.New("it names no secret")
-	}
-	if err = cmp.Or(err, reference.checkControls()); err != nil {
-		return Reference{}, fmt.Errorf("%q is not an address: %w\nWrite it like ssm:/app/db, keyvault:my-vault/db, secretsmanager:app/db or vault:secret/app/db, or give a full ARN or a secret's URL", text, err)
-	}
-	return reference, nil
+// Grammar is how the addresses of one kind of store are written: KIND:PATH?OPTION=VALUE, or in the service's own form.
+type Grammar struct {
+	Kind Kind
+	// Options are those that an address may have, besides version.
+	Options []string
+	// Parse reads the path and those options. It may return an empty name.
+	Parse func(path string, options map[string]string) (ParsedAddress, error)
+	// Format is the inverse of Parse.
+	Format func(Address) (path string, options url.Values)
+	// Native, if set, reads the service's own form, such as an ARN. It returns nil for any other text, with an error if
+	// that only resembles the form. An address without a name is a whole store.
+	Native func(text string) (*ParsedAddress, error)
+	// Prefix turns the name in a location into the text that begins each of its secrets' names.
+	Prefix func(name string) (string, error)
+	// Example and LocationExample are shown in messages and help.
+	Example, LocationExample string
 }
 
-func parseAnyForm(text string) (Reference, error) {
-	if match := parameterARN.FindStringSubmatch(text); match != nil {
-		name := match[3]
-		if strings.Contains(name, "/") {
-			name = "/" + name
+var grammars []Grammar
+
+// Register makes a kind of address known. It must be called during initialisation.
+func Register(grammar Grammar) { grammars = append(grammars, grammar) }
+
+func grammarOf(kind Kind) (Grammar, bool) {
+	i := slices.IndexFunc(grammars, func(g Grammar) bool { return g.Kind == kind })
+	if i < 0 {
+		return Grammar{}, false
+	}
+	return grammars[i], true
+}
+
+// String returns the address as ParseAddress reads it.
+func (a Address) String() string {
+	path, options := a.Name, url.Values{}
+	if grammar, known := grammarOf(a.Kind); known {
+		path, options = grammar.Format(a)
+	}
+	text, separator := string(a.Kind)+":"+path, "?"
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if value := options.Get(key); value != "" {
+			text, separator = text+separator+key+"="+escapeOption(value), "&"
 		}
-		return Reference{Address: Address{SSM, match[1], name}, Account: match[2]}, nil
 	}
-	if match := secretARN.FindStringSubmatch(text); match != nil {
-		return Reference{Address: Address{SecretsManager, match[1], match[3]}, Account: match[2], ID: text}, nil
+	return text
+}
+
+// escapeOption escapes only what an option's value cannot hold, so that a path stays legible.
+var escapeOption = strings.NewReplacer("%", "%25", "&", "%26", "+", "%2B", ";", "%3B").Replace
+
+// ParseAddress reads an address such as "ssm:/app/db?region=eu-west-1", or a service's own form of one.
+func ParseAddress(text string) (ParsedAddress, error) {
+	parsed, err := parseNative(text)
+	if parsed.Kind == "" && err == nil {
+		parsed, err = parseScheme(text)
 	}
-	for _, pattern := range []*regexp.Regexp{secretURL, secretID} {
-		if match := pattern.FindStringSubmatch(text); match != nil {
-			return Reference{Address: Address{KeyVault, match[1], match[2]}, Version: match[3]}, nil
+	if err == nil && parsed.Name == "" {
+		err = errors.New("it names no secret")
+	}
+	if err = cmp.Or(err, parsed.checkControls()); err != nil {
+		return ParsedAddress{}, fmt.Errorf("%q is not an address: %w\nWrite it like %s, or give a full ARN or a secret's URL", text, err, examples(func(g Grammar) string { return g.Example }))
+	}
+	return parsed, nil
+}
+
+func examples(of func(Grammar) string) string {
+	var all []string
+	for _, grammar := range grammars {
+		all = append(all, of(grammar))
+	}
+	return strings.Join(all[:len(all)-1], ", ") + " or " + all[len(all)-1]
+}
+
+// parseNative returns an empty address if the text is in no service's own form.
+func parseNative(text string) (_ ParsedAddress, malformed error) {
+	for _, grammar := range grammars {
+		if grammar.Native == nil {
+			continue
 		}
+		parsed, err := grammar.Native(text)
+		if parsed != nil {
+			return *parsed, nil
+		}
+		malformed = cmp.Or(malformed, err)
 	}
-	if strings.HasPrefix(text, "arn:") {
-		return Reference{}, errors.New("an ARN must be the complete one of a parameter or a secret, with nothing after it")
-	}
-	return parseScheme(text)
+	return ParsedAddress{}, malformed
 }
 
 // checkControls keeps a stray carriage return, or a terminal's escape, out of names and so out of messages.
-func (r Reference) checkControls() error {
+func (r ParsedAddress) checkControls() error {
 	if strings.ContainsFunc(r.Scope+r.Name+r.Profile+r.Version, unicode.IsControl) {
 		return errors.New("it has a control character")
 	}
 	return nil
 }
 
-func parseScheme(text string) (Reference, error) {
+func parseScheme(text string) (ParsedAddress, error) {
 	scheme, rest, _ := strings.Cut(text, ":")
-	path, query, _ := strings.Cut(rest, "?")
-	reference := Reference{Address: Address{Kind: Kind(scheme), Name: path}}
-	options := map[string]*string{"version": &reference.Version}
-	var mount Mount
-	switch reference.Kind {
-	case VaultKV:
-		options["namespace"], options["mount"] = &mount.Namespace, &mount.Path
-	case SSM, SecretsManager:
-		options["region"], options["profile"] = &reference.Scope, &reference.Profile
-	case KeyVault:
-		if reference.Scope, reference.Name, _ = strings.Cut(path, "/"); reference.Scope == "" {
-			return reference, errors.New("it names no vault")
-		}
-	default:
-		return reference, errors.New("it names no store")
+	grammar, known := grammarOf(Kind(scheme))
+	if !known {
+		return ParsedAddress{}, errors.New("it names no store")
 	}
+	path, query, _ := strings.Cut(rest, "?")
 	given, err := url.ParseQuery(query)
 	if err != nil {
-		return reference, err
+		return ParsedAddress{}, err
 	}
+	allowed, options := slices.Concat(grammar.Options, []string{"version"}), map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		values := given[key]
-		option, known := options[key]
-		if !known {
-			return reference, fmt.Errorf("option %q is not one of %q", key, slices.Sorted(maps.Keys(options)))
+		if !slices.Contains(allowed, key) {
+			return ParsedAddress{}, fmt.Errorf("option %q is not one of %q", key, allowed)
 		}
-		if len(values) != 1 || values[0] == "" {
-			return reference, fmt.Errorf("option %q needs one value", key)
+		if options[key] = given.Get(key); len(given[key]) != 1 || options[key] == "" {
+			return ParsedAddress{}, fmt.Errorf("option %q needs one value", key)
 		}
-		*option = values[0]
 	}
-	if reference.Kind == VaultKV {
-		if mount.Path == "" {
-			mount.Path, reference.Name, _ = strings.Cut(path, "/")
-		}
-		reference.Scope = mount.Scope()
-		return reference, mount.Check()
-	}
-	return reference, nil
+	parsed, err := grammar.Parse(path, options)
+	parsed.Kind, parsed.Version = grammar.Kind, options["version"]
+	return parsed, err
 }

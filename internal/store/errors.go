@@ -16,6 +16,8 @@ var (
 	ErrExists = errors.New("already exists")
 	// ErrDeleted is returned by Create for the name of a deleted secret that can still be recovered.
 	ErrDeleted = errors.New("deleted but recoverable")
+	// ErrConflict is returned by a write that was to follow a version that is no longer the current one.
+	ErrConflict = errors.New("someone else wrote")
 	// ErrProtected is returned by Purge where the store forbids purging.
 	ErrProtected = errors.New("protected from purging")
 	// ErrNoStore means that the vault or mount cannot be found.

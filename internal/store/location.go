@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -12,7 +11,7 @@ import (
 type Location Address
 
 // ParseLocation reads "ssm:/app/prod", which is a subtree, "keyvault:my-vault/app-", which is the names
-// with that prefix, or "keyvault:my-vault". In the other stores it is a subtree too.
+// with that prefix, or "keyvault:my-vault".
 func ParseLocation(text string) (Location, error) {
 	location, profile, err := ParseLocationAndProfile(text)
 	if profile != "" {
@@ -21,27 +20,32 @@ func ParseLocation(text string) (Location, error) {
 	return location, err
 }
 
-var vaultURL = regexp.MustCompile(`^(?i:https)://([^/?#@]+?)(?::443)?/?$`)
-
 // ParseLocationAndProfile is ParseLocation for a caller that chooses its own credentials.
-func ParseLocationAndProfile(text string) (_ Location, profile string, _ error) {
-	reference, err := parseScheme(text)
-	if match := vaultURL.FindStringSubmatch(text); match != nil {
-		reference, err = Reference{Address: Address{Kind: KeyVault, Scope: match[1]}}, nil
+func ParseLocationAndProfile(text string) (_ Location, profile string, err error) {
+	parsed, _ := parseNative(text)
+	if parsed.Kind == "" || parsed.Name != "" {
+		parsed, err = parseScheme(text)
 	}
-	switch err = cmp.Or(err, reference.checkControls()); {
+	switch err = cmp.Or(err, parsed.checkControls()); {
 	case err != nil:
-	case reference.Version != "":
+	case parsed.Version != "":
 		err = errors.New("it takes no version")
-	case reference.Kind == SSM && !strings.HasPrefix(reference.Name, "/"):
-		err = errors.New("its path must begin with a slash")
-	case reference.Kind != KeyVault && reference.Name != "":
-		reference.Name = strings.TrimSuffix(reference.Name, "/") + "/"
+	default:
+		grammar, _ := grammarOf(parsed.Kind)
+		parsed.Name, err = grammar.Prefix(parsed.Name)
 	}
 	if err != nil {
-		return Location{}, "", fmt.Errorf("%q is not a location: %w\nWrite it like ssm:/app/prod, keyvault:my-vault, keyvault:my-vault/app-, secretsmanager:app or vault:secret/app", text, err)
+		return Location{}, "", fmt.Errorf("%q is not a location: %w\nWrite it like %s", text, err, examples(func(g Grammar) string { return g.LocationExample }))
 	}
-	return Location(reference.Address), reference.Profile, nil
+	return Location(parsed.Address), parsed.Profile, nil
+}
+
+// Subtree is the Grammar.Prefix of a store whose names are paths.
+func Subtree(name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	return strings.TrimSuffix(name, "/") + "/", nil
 }
 
 func (l Location) String() string { return Address(l).String() }

@@ -24,8 +24,8 @@ type Rules struct {
 	// CheckDraft refuses sizes, combinations and changes, as Problems.
 	CheckDraft func(Draft) []error
 
-	MaxTags int
-	Fields  map[Attr]Field
+	MaxTags  int
+	Settings map[Attr]Setting
 	// Withholding is set where a secret's settings can make its value unreadable.
 	Withholding func(Attrs) bool
 	// DeleteLag is how long a secret that is being deleted may show neither as live nor as deleted.
@@ -36,15 +36,15 @@ type Rules struct {
 	Encryption *Encryption
 	// Binary says that a value need not be UTF-8.
 	Binary bool
-	// Fielded is set where a secret is a JSON object, and its Value stands for one.
-	Fielded *Fielded
+	// ObjectCodec is set where a secret is a JSON object, and its Value stands for one.
+	Objects *ObjectCodec
 	// AccountNoun is what Store.Account identifies, if not an account.
 	AccountNoun string
 }
 
-// Fielded converts between a JSON object and the Value that stands for it. Two spellings of one object
+// ObjectCodec converts between a JSON object and the Value that stands for it. Two spellings of one object
 // give the same Value.
-type Fielded struct {
+type ObjectCodec struct {
 	FromJSON func(object string) (Value, error)
 	ToJSON   func(Value) string
 }
@@ -55,8 +55,8 @@ type Encryption struct {
 	On, Off string
 }
 
-// Field describes one setting.
-type Field struct {
+// Setting describes one setting.
+type Setting struct {
 	// Parse checks a setting, and gives every spelling of one meaning the same form.
 	Parse func(text string) (string, error)
 	// Default is what the store reports when the setting is unset.
@@ -85,11 +85,11 @@ const (
 )
 
 // Satisfies reports whether a secret that has one setting needs no change to have the wanted one.
-func (f Field) Satisfies(have, want string) bool {
+func (f Setting) Satisfies(have, want string) bool {
 	return want != Unknown && (want != "" && want == f.Wildcard || f.meaning(have) == f.meaning(want))
 }
 
-func (f Field) meaning(text string) string {
+func (f Setting) meaning(text string) string {
 	if text == "" {
 		return f.Default
 	}
@@ -103,7 +103,7 @@ func (f Field) meaning(text string) string {
 func (r *Rules) Changes(have, want Attrs) Attrs {
 	changes := Attrs{}
 	for attr, text := range want {
-		if field, known := r.Fields[attr]; known && !field.ForDelete && !field.Satisfies(have[attr], text) {
+		if field, known := r.Settings[attr]; known && !field.ForDelete && !field.Satisfies(have[attr], text) {
 			changes[attr] = text
 		}
 	}
@@ -114,7 +114,7 @@ func (r *Rules) Changes(have, want Attrs) Attrs {
 func (r *Rules) Versions(have, want Attrs) bool {
 	for attr, text := range r.Changes(have, want) {
 		clears := have[attr] != "" && (text == "" || text == Unknown)
-		if how := r.Fields[attr].Versioning; how == VersionAlways || how == VersionToClear && clears {
+		if how := r.Settings[attr].Versioning; how == VersionAlways || how == VersionToClear && clears {
 			return true
 		}
 	}

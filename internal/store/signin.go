@@ -12,9 +12,9 @@ type SignInError struct {
 	Way   string // what was tried, and where its settings came from
 	Cause string // scrubbed
 	Hint  string // what to do next
-	// Passing says that the service was busy, so that another try may succeed.
-	Passing bool
-	// Final says that the credentials work and are the wrong ones, which nothing in an apply can mend.
+	// Transient says that the service was busy, so that another try may succeed.
+	Transient bool
+	// Final says that the credentials work and are the wrong ones, so a plan fails at once.
 	Final bool
 }
 
@@ -34,7 +34,7 @@ func FailedSignIn(err error) error {
 	switch {
 	case !found:
 		return nil
-	case failure.Passing:
+	case failure.Transient:
 		return Temporary(failure)
 	}
 	return failure

@@ -36,7 +36,8 @@ type Store interface {
 	// must match ErrMayHaveWritten. If it knows that it did, it should return the version beside the error.
 	Create(ctx context.Context, name string, value Value, metadata Metadata) (Secret, error)
 
-	// Write adds a version with this value, and with exactly this metadata.
+	// Write adds a version with this value, and with exactly this metadata. If someone has written since current
+	// was read, it may write over that or return ErrConflict: see WriteIf.
 	Write(ctx context.Context, current Secret, value Value, metadata Metadata) (Secret, error)
 
 	// Edit gives the secret exactly this metadata, and must not change its value. It may add a

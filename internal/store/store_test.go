@@ -55,37 +55,6 @@ func TestScrub(t *testing.T) {
 	}
 }
 
-func TestParseReference(t *testing.T) {
-	ssm := func(region, name string) store.Address {
-		return store.Address{Kind: store.SSM, Scope: region, Name: name}
-	}
-	vault := func(scope string) store.Address { return store.Address{Kind: store.KeyVault, Scope: scope, Name: "db"} }
-	for text, want := range map[string]store.Reference{
-		"ssm:/app/db": {Address: ssm("", "/app/db")},
-		"ssm:/app/db?region=eu-west-1&profile=prod&version=3":                                       {Address: ssm("eu-west-1", "/app/db"), Profile: "prod", Version: "3"},
-		"arn:aws:ssm:eu-west-1:123456789012:parameter/app/db":                                       {Address: ssm("eu-west-1", "/app/db"), Account: "123456789012"},
-		"arn:aws-cn:ssm:cn-north-1:123456789012:parameter/db":                                       {Address: ssm("cn-north-1", "db"), Account: "123456789012"},
-		"arn:aws:ssm:eu-west-1::parameter/aws/service/x":                                            {Address: ssm("eu-west-1", "/aws/service/x")},
-		"keyvault:my-vault/db":                                                                      {Address: vault("my-vault")},
-		"https://my-vault.vault.azure.net/secrets/db/":                                              {Address: vault("my-vault.vault.azure.net")},
-		"https://my-vault.vault.azure.net:443/secrets/db/0abc":                                      {Address: vault("my-vault.vault.azure.net"), Version: "0abc"},
-		"/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/my-vault/secrets/db": {Address: vault("my-vault")},
-	} {
-		if got, err := store.ParseReference(text); got != want || err != nil {
-			t.Errorf("%s: got %#v, %v", text, got, err)
-		}
-	}
-	for text, says := range map[string]string{
-		"/app/db": "names no store", "ssm:": "names no secret", "keyvault:my-vault": "names no secret",
-		"ssm:/a?regoin=x": `"regoin" is not one of`, "keyvault:v/db?region=x": `"region" is not one of`, "ssm:/a?version=1&version=2": "one value",
-		"keyvault:/db": "names no vault", "ssm:/a\r": "control character", "arn:aws:ssm:eu-west-1:123456789012:parameter/db?version=3": "nothing after it",
-	} {
-		if _, err := store.ParseReference(text); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%s: got %v, want %q", text, err, says)
-		}
-	}
-}
-
 func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"90d": 90 * store.Day, "1d12h": 36 * time.Hour, "1.5h": 90 * time.Minute, "2s": 2 * time.Second, "36500d": 36500 * store.Day,

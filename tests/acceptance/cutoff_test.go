@@ -235,6 +235,7 @@ func TestALostReplyBeforeARefusalLeavesTheSecretInState(t *testing.T) {
 func TestALostReplyToARecoveryIsAbsorbed(t *testing.T) {
 	in(t, keyVault, func(t *testing.T, w *world) {
 		w.with(w.secret("db", `value = "v"`)).run("apply")
+		w.run("destroy")
 		var lost atomic.Bool
 		w.cloud.Intercept(func(call cloud.Call, serve func()) *cloud.Reply {
 			if strings.HasSuffix(call.Op, "/recover") && !lost.Swap(true) {
@@ -243,7 +244,7 @@ func TestALostReplyToARecoveryIsAbsorbed(t *testing.T) {
 			}
 			return nil
 		})
-		w.run("apply", "-replace="+w.ref("db"))
+		w.run("apply")
 		equal(t, "a reply was lost", lost.Load(), true)
 		w.heldBy("db", "owner")
 	})

@@ -106,7 +106,8 @@ func TestDestroyThenApplyRecovers(t *testing.T) {
 		equal(t, "expiry", seen.Settings["expiration_date"], "")
 		equal(t, "tags", len(seen.Tags), 1)
 
-		w.apply("-replace=" + w.ref("db")) // the create arrives while the delete is under way
+		w.run("destroy")
+		w.apply() // the create arrives while the delete is under way
 		w.holds("db", "new", 3)
 		w.run("destroy")
 		w.lacks("db")

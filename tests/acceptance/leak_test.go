@@ -96,6 +96,11 @@ func (tr *traces) check(inState []string, nowhere ...string) {
 	if !strings.Contains(tr.printed["log"], "tf_provider_addr=holdfast.internal") {
 		tr.t.Error("the provider's log is missing")
 	}
+	for _, entry := range []string{": called:", ": planned:", "reason="} {
+		if !strings.Contains(tr.printed["log"], entry) {
+			tr.t.Errorf("the log has no %q", entry)
+		}
+	}
 	for _, value := range inState {
 		if places := found(tr.printed, value); places != nil || found(tr.stored, value) == nil {
 			tr.t.Errorf("%s is printed in %v, or the search cannot find it even in state", value, places)

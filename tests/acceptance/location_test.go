@@ -48,7 +48,7 @@ func TestSpellingsOfOneKeyVaultSecret(t *testing.T) {
 		}
 		// Nothing but the data plane is called, so neither rights there nor the subscription matter.
 		for _, call := range w.cloud.Calls() {
-			if !strings.Contains(call.Op, " /secrets/") {
+			if !strings.Contains(call.Op, " /secrets/") && !strings.Contains(call.Op, " /deletedsecrets/") {
 				t.Errorf("called %s", call.Op)
 			}
 		}
@@ -202,6 +202,9 @@ func TestVaultThatNoLongerExists(t *testing.T) {
 		w.another().with(w.secret("new", `value = "v"`, `timeouts { create = "6s" }`)).fails("apply").says("does not exist yet", "timed out", "The vault does not exist")
 		planned := w.with(w.at(`name = "db"`, `key_vault = "second"`)).plan()
 		equal(t, "action", planned.action(w.ref("db")), "delete create")
-		w.with(w.secret("db", `value = "v"`)).run("destroy").says("was in a store that no longer exists", "1 destroyed")
+		w.with(w.secret("db", `value = "v"`)).fails("destroy").says("either the vault was deleted, or a private DNS zone has no record for it", "state rm")
+		equal(t, "value in state", w.attribute(w.ref("db"), "value"), "v")
+		w.run("state", "rm", w.ref("db"))
+		w.run("destroy")
 	})
 }

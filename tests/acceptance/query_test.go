@@ -63,6 +63,7 @@ func TestImportByIdentity(t *testing.T) {
 		identified().apply().says("1 imported")
 		w.holds("db", "live", 1)
 		w.other.Delete("db")
-		w.with(w.secret("db", `value = "again"`)).apply().says("1 added")
+		w.with(w.secret("db", `value = "again"`)).apply()
+		equal(w.t, "value", w.other.Look("db").Value, "again")
 	})
 }

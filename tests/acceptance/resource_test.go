@@ -67,8 +67,13 @@ func TestDriftIsRevertedAndTheRestLeftAsFound(t *testing.T) {
 		w.tagged("db", map[string]string{"env": "default", "foreign": "1"})
 
 		w.other.Delete("db")
-		w.apply().says("1 added")
-		w.tagged("db", map[string]string{"env": "default"})
+		if _, recycles := w.other.(cloud.Recycler); recycles {
+			w.apply().says("was deleted, and will be restored")
+			w.tagged("db", map[string]string{"env": "default", "foreign": "1"})
+		} else {
+			w.apply().says("1 added")
+			w.tagged("db", map[string]string{"env": "default"})
+		}
 	})
 }
 

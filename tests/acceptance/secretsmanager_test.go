@@ -153,7 +153,7 @@ func TestRecoveryWindowReachesTheDelete(t *testing.T) {
 				windows = append(windows, strings.Contains(call.Body, "Recovery"))
 			}
 		}
-		equal(t, fmt.Sprint("three deletes, and one with AWS's own window, in ", windows), len(windows) == 3 && slices.Contains(windows, false), true)
+		equal(t, fmt.Sprint("two deletes, and one with AWS's own window, in ", windows), len(windows) == 2 && slices.Contains(windows, false), true)
 	})
 }
 

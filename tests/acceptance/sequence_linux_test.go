@@ -198,8 +198,10 @@ func (s *sequence) take(step string, arm func(*sequence)) outcome {
 	out, err := s.start(command...)
 	s.cloud.Intercept(nil)
 	s.cloud.Distort(nil)
-	s.racing.Wait()
-	s.checkGuarantees(step, before, string(was), out)
+	if s.racing.Wait(); s.rival != nil && s.look("") == nil && s.look("a") == nil {
+		s.t.Errorf("after %s, the rival's secret is gone:\n%s", step, out.text)
+	}
+	s.checkGuarantees(step, before, string(was), out, err != nil)
 
 	result := absorbed
 	switch {
@@ -207,14 +209,14 @@ func (s *sequence) take(step string, arm func(*sequence)) outcome {
 		s.t.Fatalf("%s failed:\n%s", step, out.text)
 	case err != nil:
 		s.t.Logf("%s failed:\n%s", step, out.text)
-		result = s.recover(command[0], s.fault.fatal || s.rival != nil || out.contains("adopt it"))
-		s.checkGuarantees(step, before, "", output{t: s.t})
+		result, out = s.recover(command[0], s.fault.fatal || s.rival != nil || out.contains("adopt it"))
+		s.checkGuarantees(step, before, "", out, false)
 	case !s.struck.Load():
 		result = spared
 	}
 	if step != "destroy" {
 		// A key that a guest lets go of is pruned by the next apply.
-		if result != spared && s.rival == nil && (!s.stale || !s.prunes) {
+		if result != spared && (!s.stale || !s.prunes) {
 			s.settled()
 		}
 		s.checkConverged(step, before)
@@ -234,73 +236,123 @@ func (s *sequence) start(command ...string) (output, error) {
 	}
 	s.core <- run.Process.Pid
 	err := run.Wait()
-	return output{s.t, text.String()}, err
+	return output{s.t, overridesWarning.ReplaceAllString(text.String(), "")}, err
 }
 
 // recover does what a user would: it runs the command again, and follows the advice to adopt where that is excused.
-func (s *sequence) recover(verb string, excused bool) outcome {
+// It returns all that those runs printed.
+func (s *sequence) recover(verb string, excused bool) (outcome, output) {
 	out, err := s.try(verb)
-	if out.omits("CANARY"); err == nil {
-		return repeated
+	if err == nil {
+		return repeated, out
 	}
 	if !out.contains(`if_exists = "adopt"`) || !excused {
 		s.t.Fatalf("the next %s fails too:\n%s", verb, out.text)
 	}
 	s.adopts, s.stale = true, true
 	s.configure()
-	s.run(verb).omits("CANARY")
-	return advised
+	out.text += s.run(verb).text
+	return advised, out
 }
 
-// race has another stack adopt or create the first key at the same time, and keep its value.
+// generatedValues returns each generated value that was sent to the store, whether or not it was stored.
+func (s *sequence) generatedValues() (values []string) {
+	for _, call := range s.cloud.Calls() {
+		if match := sentValue.FindStringSubmatch(call.Body); match != nil && generated.MatchString(match[1]) {
+			values = append(values, match[1])
+		}
+	}
+	return values
+}
+
+// race has another stack adopt or create the first key, and keep its value. One of the run's calls is held until
+// that stack has begun its create, so that the two overlap.
 func (s *sequence) race() {
-	s.strike()
-	s.rival = s.another()
+	rival := s.another()
 	value := `value = "CANARY-rival"`
 	if s.isSet {
 		value = `values = { a = "CANARY-rival" }`
 	}
-	s.declareIn(s.rival, value, adopt, `on_drift = "keep"`)
-	delay := time.Duration(s.IntN(60)) * time.Millisecond
-	s.racing.Go(func() {
-		time.Sleep(delay)
-		if out, err := s.rival.try("apply"); err != nil {
-			s.t.Errorf("the rival fails:\n%s", out.text)
-		} else if s.look("") == nil && s.look("a") == nil && s.keys == nil {
-			s.t.Errorf("the rival's secret is gone:\n%s", out.text)
+	s.declareIn(rival, value, adopt, `on_drift = "keep"`)
+	atWrite, lead := s.IntN(2) == 0, time.Duration(s.IntN(40))*time.Millisecond
+	var calls atomic.Int64
+	calls.Store(int64(1 + s.IntN(4)))
+	s.cloud.Intercept(func(call cloud.Call, _ func()) *cloud.Reply {
+		if due := call.Writes() || !atWrite && calls.Add(-1) <= 0; !due || s.struck.Swap(true) {
+			return nil
 		}
+		printed := &watchedOutput{phrase: "Creating...", seen: make(chan struct{})}
+		apply := exec.CommandContext(s.t.Context(), s.tool, "apply", "-no-color", "-auto-approve")
+		apply.Dir, apply.Env, apply.Stdout, apply.Stderr = rival.dir, rival.env, printed, printed
+		s.racing.Go(func() {
+			defer printed.release()
+			err := apply.Run()
+			if s.rival = rival; err != nil {
+				s.t.Errorf("the rival fails:\n%s", &printed.text)
+			}
+			output{s.t, printed.text.String()}.omits("CANARY")
+		})
+		<-printed.seen
+		time.Sleep(lead)
+		return nil
 	})
 }
 
+// watchedOutput collects what a program prints, and closes seen at the phrase.
+type watchedOutput struct {
+	phrase string
+	seen   chan struct{}
+	once   sync.Once
+	text   bytes.Buffer
+}
+
+func (w *watchedOutput) Write(data []byte) (int, error) {
+	if w.text.Write(data); bytes.Contains(w.text.Bytes(), []byte(w.phrase)) {
+		w.release()
+	}
+	return len(data), nil
+}
+
+func (w *watchedOutput) release() { w.once.Do(func() { close(w.seen) }) }
+
 // checkGuarantees checks what must hold however a run ended.
-func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, stateBefore string, out output) {
+func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, stateBefore string, out output, failed bool) {
 	s.t.Helper()
 	out.omits("CANARY", "This is a bug in the provider", "always a problem with the provider")
 	stored, _ := os.ReadFile(filepath.Join(s.dir, "terraform.tfstate"))
-	state := string(stored)
+	state, rivalState := string(stored), []byte(nil)
+	if s.rival != nil {
+		rivalState, _ = os.ReadFile(filepath.Join(s.rival.dir, "terraform.tfstate"))
+	}
+	for _, value := range s.generatedValues() {
+		if out.omits(value); strings.Contains(state, value) {
+			s.t.Errorf("%s left a generated value in state", step)
+		}
+	}
 	for _, key := range []string{"", "a", "b", "c", "d"} {
 		was, is := before[key], s.look(key)
-		// Only what the step is to delete, if just for a moment, may go.
-		goes := s.theirs[key] == "" && (!slices.Contains(s.keys, key) || step == "replace" && !s.createsFirst)
+		// Only what the step is to delete may go. A replacement keeps the history, and renews only a generated value.
+		goes, renews := s.theirs[key] == "" && !slices.Contains(s.keys, key), step == "replace" && s.form == "generate"
 		switch {
 		case is == nil && (was == nil || goes):
 			continue
 		case is == nil || was != nil && !goes && is.Versions < was.Versions:
 			s.t.Fatalf("%s lost %s, or its history: it was %+v and is %+v\n%s", step, s.nameOf(key), was, is, out.text)
-		case was != nil && !goes && is.Value != was.Value && is.Value != s.configured(key):
+		case was != nil && !goes && !renews && is.Value != was.Value && is.Value != s.configured(key):
 			s.t.Fatalf("%s left %s with %q in place of %q\n%s", step, s.nameOf(key), is.Value, was.Value, out.text)
 		}
-		if out.omits(is.Value); s.form != "value" && strings.Contains(state, is.Value) {
+		if s.form != "value" && strings.Contains(state, is.Value) {
 			s.t.Errorf("the value of %s is in state", s.nameOf(key))
 		}
 		marked := slices.ContainsFunc(slices.Collect(maps.Keys(is.Tags)), func(tag string) bool { return strings.HasPrefix(tag, mark) })
 		if !marked && s.theirs[key] == "" && (s.fault.fatal && s.struck.Load() || out.contains("adopt it")) {
 			s.stale = true // it was written, and never marked
 		}
-		for tag := range is.Tags {
+		for tag, status := range is.Tags {
 			holder, isMark := strings.CutPrefix(tag, mark)
 			switch {
-			case !isMark || inState(state, holder, key) || s.rival != nil:
+			case !isMark || inState(state, holder, key) || inState(string(rivalState), holder, key):
+			case failed && step == "replace" && strings.Contains(status, "replacing"): // the next apply must take it over
 			case inState(stateBefore, holder, key) || !s.fault.fatal && !s.stale && !out.contains("adopt it"):
 				s.t.Fatalf("%s left %s with a holder that is not in state\n%s", step, s.nameOf(key), out.text)
 			default:
@@ -322,6 +374,9 @@ func (s *sequence) checkConverged(step string, before map[string]*cloud.Seen) {
 		is := s.look(key)
 		if is == nil || is.Tags["round"] != strconv.Itoa(s.tagRound) {
 			s.t.Fatalf("after %s, %s is %+v", step, s.nameOf(key), is)
+		}
+		if s.form == "generate" && generated.MatchString(is.Value) && !slices.Contains(s.generatedValues(), is.Value) {
+			s.t.Fatal("the search for leaks does not know the generated value")
 		}
 		adopted := s.adopts && (s.keeps || s.form == "counter") && (step != "update" || before[key] == nil)
 		if is.Value != s.configured(key) && s.form != "generate" && (!adopted || is.Value != s.theirs[key] && is.Value != "CANARY-rival") {

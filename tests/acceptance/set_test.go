@@ -260,8 +260,9 @@ func TestSetRefusesWhatWouldLoseAKey(t *testing.T) {
 		const prune = `prune = "on_destroy"`
 		w.with(w.set(`values = { a = "live" }`, prune)).run("apply")
 		w.other.Put(w.member("x"), "theirs")
-		w.with(w.set(`values = { a = "live", x = "placeholder" }`, prune, adopt, keep)).fails("apply", "-replace="+setAddress).says("the old set would prune it")
-		w.with(w.set(`values_wo = { a = "placeholder" }`, "lifecycle { ignore_changes = [values_wo] }")).fails("apply").says(`ignore_changes hid the key "a"`)
+		w.with(w.set(`values = { a = "live", x = "placeholder" }`, prune, adopt, keep)).run("apply", "-replace="+setAddress)
+		w.holds(w.member("x"), "theirs", 1)
+		w.with(w.set(`values_wo = { a = "placeholder", x = "placeholder" }`, "lifecycle { ignore_changes = [values_wo] }")).fails("apply").says(`ignore_changes hid the key "a"`)
 		w.with(w.set(`prune = "always"`, `on_destroy = "keep"`)).fails("plan").says("keep one of the two")
 		w.with(block(`provider "holdfast"`, "holder_tags = false"), w.set(`values = { a = "live" }`, prune)).fails("plan").says("cannot go with holder_tags = false")
 		w.with(deferred("later", "{}", 0), w.set("values = terraform_data.later.output")).run("plan").says("may lose keys that this plan cannot name")
@@ -269,7 +270,7 @@ func TestSetRefusesWhatWouldLoseAKey(t *testing.T) {
 		w.holds(w.member("x"), "theirs", 1)
 
 		w.with(w.set(`values_wo = { a = "live" }`)).run("apply")
-		w.with(block(`resource "holdfast_secret_set" "app"`, `location = "ssm:/moved"`)).run("plan").says("cannot reproduce")
+		w.with(block(`resource "holdfast_secret_set" "app"`, `location = "ssm:/moved"`)).fails("plan").says("the new name or location would delete")
 	})
 }
 

@@ -199,16 +199,20 @@ func TestHolderTagsCanBeTurnedOff(t *testing.T) {
 	})
 }
 
-func TestDeletedSecretIsRecoveredWithoutItsOldHolders(t *testing.T) {
+func TestSecretThatSomeoneElseDeletedKeepsItsHolders(t *testing.T) {
 	in(t, keyVault, func(_ *testing.T, w *world) {
 		names := []string{"written", "kept"}
-		w.another().with(w.secret(names[0], `value = "old"`), w.secret(names[1], `value = "old"`)).run("apply")
+		first := w.another().with(w.secret(names[0], `value = "old"`, keep), w.secret(names[1], `value = "old"`))
+		first.run("apply")
 		for _, name := range names {
 			w.other.Delete(name)
 		}
-		w.with(w.secret("written", `value = "new"`), w.secret("kept", `value = "new"`, adopt, keep)).apply()
+		w.with(w.secret("written", `value = "new"`)).fails("apply").says("already exists as a deleted secret", `set if_exists = "adopt"`)
+		w.with(w.secret("written", `value = "new"`, adopt), w.secret("kept", `value = "new"`, adopt, keep)).apply()
 		w.holds("written", "new", 2)
 		w.holds("kept", "old", 1)
+		first.settled()
+		first.run("destroy")
 		for _, name := range names {
 			w.heldBy(name, "owner")
 		}

@@ -49,13 +49,13 @@ func TestEverySwitchOfForm(t *testing.T) {
 		w.with(after...).apply()
 		for _, config := range after {
 			name := strings.Split(config, `"`)[3]
-			switch to, seen := strings.Split(name, "-")[1], w.other.Look(name); to {
-			case "none":
-				equal(t, name+" versions", seen.Versions, 1)
-			case "generated":
-				equal(t, name+" is generated", generated.MatchString(seen.Value) && seen.Versions == 2, true)
-			default:
+			parts := strings.Split(name, "-")
+			if from, to, drift := parts[0], parts[1], parts[2]; to != "none" && to != "generated" && drift == "revert" {
 				w.holds(name, "new", 2)
+			} else if seen := w.other.Look(name); from == "generated" {
+				equal(t, name+" is as generated", generated.MatchString(seen.Value) && seen.Versions == 1, true)
+			} else {
+				w.holds(name, "old", 1)
 			}
 		}
 	})

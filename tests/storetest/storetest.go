@@ -35,14 +35,15 @@ const everything = store.WithValue | store.WithAttrs | store.WithTags
 // Run checks the contract of store.Store, and of the optional interfaces that the target has.
 func Run(t *testing.T, target Target) {
 	tests := map[string]func(secret){
-		"missing":      missing,
-		"round trip":   roundTrip,
-		"taken":        taken,
-		"versions":     versions,
-		"tags":         tags,
-		"list":         list,
-		"many at once": manyAtOnce,
-		"delete":       deleteAndCreate,
+		"missing":           missing,
+		"round trip":        roundTrip,
+		"taken":             taken,
+		"versions":          versions,
+		"conditional write": conditionalWrite,
+		"tags":              tags,
+		"list":              list,
+		"many at once":      manyAtOnce,
+		"delete":            deleteAndCreate,
 	}
 	for attr, values := range target.Settings {
 		tests[string(attr)] = func(s secret) { setting(s, attr, values) }
@@ -195,7 +196,7 @@ func setting(s secret, attr store.Attr, values [2]string) {
 	check := func(written store.Secret, want string) {
 		s.Helper()
 		current = s.holds(written.Value.Reveal(), written.Version)
-		if !s.Rules.Fields[attr].Satisfies(current.Attrs[attr], want) || !maps.Equal(current.Tags, tags) {
+		if !s.Rules.Settings[attr].Satisfies(current.Attrs[attr], want) || !maps.Equal(current.Tags, tags) {
 			s.Fatalf("got %q and tags %v, want %q and %v", current.Attrs[attr], current.Tags, want, tags)
 		}
 	}
@@ -210,7 +211,7 @@ func setting(s secret, attr store.Attr, values [2]string) {
 	edit(values[0])
 	edit(values[1])
 	check(s.must(s.Store.Write(s.ctx, current, store.NewValue("value2"), current.Metadata)), values[1])
-	if !s.Rules.Fields[attr].Permanent {
+	if !s.Rules.Settings[attr].Permanent {
 		edit("")
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/keyvault"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
 )
 
@@ -15,5 +15,5 @@ func TestLive(t *testing.T) {
 	if vault == "" {
 		t.Skip("HOLDFAST_LIVE_KEY_VAULT is not set")
 	}
-	storetest.Run(t, target(storetest.Live(t, store.KeyVault, vault)))
+	storetest.Run(t, target(storetest.Live(t, keyvault.Kind, vault)))
 }

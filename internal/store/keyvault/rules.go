@@ -34,7 +34,7 @@ var Rules = &store.Rules{
 	Withholding: disabled,
 	DeleteLag:   3 * time.Second, // public recordings show about two
 	Separator:   "-",
-	Fields: map[store.Attr]store.Field{
+	Settings: map[store.Attr]store.Setting{
 		ContentType:     {Parse: store.Text(255), Versioning: store.VersionToClear},
 		store.NotBefore: {Parse: store.Time, Versioning: store.VersionToClear},
 		store.Expires:   {Parse: store.Time, Versioning: store.VersionToClear},

@@ -61,15 +61,27 @@ func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.M
 			return patched, err
 		}
 	}
-	// Read once more, so that a value written since is the one carried over.
+	for {
+		if written, err := s.rewrite(ctx, current, metadata); !errors.Is(err, store.ErrConflict) {
+			return written, err
+		}
+	}
+}
+
+// rewrite adds a version that has the current value, even if someone has written since current was read.
+func (s *Store) rewrite(ctx context.Context, current store.Secret, metadata store.Metadata) (store.Secret, error) {
 	latest, err := s.get(ctx, current.Name, "")
 	if errors.Is(err, errDisabled) && current.Value.Present() {
-		latest, err = current, nil
+		return s.Write(ctx, current, current.Value, metadata)
 	}
 	if err != nil {
 		return store.Secret{}, fmt.Errorf("clearing a setting of %s writes its value again: %w", current.Name, err)
 	}
-	return s.Write(ctx, latest, latest.Value, metadata)
+	written, err := store.WriteIf(ctx, s, latest, latest.Value, metadata)
+	if errors.Is(err, store.ErrDenied) && !errors.Is(err, store.ErrMayHaveWritten) { // the role may not list versions
+		return s.Write(ctx, latest, latest.Value, metadata)
+	}
+	return written, err
 }
 
 // Enable implements store.Enabler.

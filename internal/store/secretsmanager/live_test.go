@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/secretsmanager"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
 )
 
@@ -15,5 +15,5 @@ func TestLive(t *testing.T) {
 	if region == "" {
 		t.Skip("HOLDFAST_LIVE_AWS_REGION is not set")
 	}
-	storetest.Run(t, target(storetest.Live(t, store.SecretsManager, region), "holdfast-test/"))
+	storetest.Run(t, target(storetest.Live(t, secretsmanager.Kind, region), "holdfast-test/"))
 }

@@ -27,7 +27,7 @@ var Rules = &store.Rules{
 	MaxTags:    amazon.MaxTags,
 	Binary:     true,
 	Separator:  "/",
-	Fields: map[store.Attr]store.Field{
+	Settings: map[store.Attr]store.Setting{
 		store.Description: {Parse: store.Text(2048)},
 		store.KeyID:       {Parse: store.Text(2048), Default: "alias/aws/secretsmanager", Local: true},
 		RecoveryWindow:    {Parse: parseWindow, ForDelete: true},

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/ssm"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
 )
 
@@ -15,5 +15,5 @@ func TestLive(t *testing.T) {
 	if region == "" {
 		t.Skip("HOLDFAST_LIVE_AWS_REGION is not set")
 	}
-	storetest.Run(t, target(storetest.Live(t, store.SSM, region), "/holdfast-test/"))
+	storetest.Run(t, target(storetest.Live(t, ssm.Kind, region), "/holdfast-test/"))
 }

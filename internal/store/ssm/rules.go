@@ -61,7 +61,7 @@ var Rules = &store.Rules{
 	MaxTags:    amazon.MaxTags,
 	Separator:  "/",
 	Encryption: &store.Encryption{Attr: Type, On: secureString, Off: string(types.ParameterTypeString)},
-	Fields: map[store.Attr]store.Field{
+	Settings: map[store.Attr]store.Setting{
 		Type:                 {Versioning: store.VersionAlways, Parse: store.OneOf(types.ParameterType("").Values()...), Permanent: true},
 		Tier:                 {Versioning: store.VersionAlways, Parse: store.OneOf(standard, advanced, intelligent), Permanent: true, Wildcard: intelligent},
 		DataType:             {Versioning: store.VersionAlways, Parse: store.OneOf(dataTypes...), Default: "text"},

@@ -16,7 +16,6 @@ import (
 
 var (
 	errBadToken = errors.New("the token is not valid")
-	errConflict = errors.New("another version is current")
 	// errNoRoute is no store.ErrNoStore to be waited for, but the answer of something that is not Vault.
 	errNoRoute = errors.New("nothing answers at this path")
 )
@@ -52,7 +51,7 @@ func (r request) classify(response *api.Response, body []byte) error {
 			failure.Kind = store.ErrTagsDenied
 		}
 	case strings.Contains(message, "check-and-set"):
-		failure.Kind = errConflict
+		failure.Kind = store.ErrConflict
 	case status == http.StatusBadRequest && strings.Contains(string(body), "HTTP request to an HTTPS server"):
 		failure.Hint = "Begin Vault's address with https://"
 	case reply.Sealed || strings.Contains(message, "Vault is sealed"):

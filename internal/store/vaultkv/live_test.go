@@ -6,7 +6,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/vaultkv"
 	"github.com/holdfast-tf/terraform-provider-holdfast/tests/storetest"
 )
@@ -16,5 +15,5 @@ func TestLive(t *testing.T) {
 	if mount == "" {
 		t.Skip("HOLDFAST_LIVE_VAULT_MOUNT is not set")
 	}
-	storetest.Run(t, storetest.Target{Store: storetest.Live(t, store.VaultKV, mount), Rules: vaultkv.Rules, Prefix: "holdfast-test/", Separator: "/"})
+	storetest.Run(t, storetest.Target{Store: storetest.Live(t, vaultkv.Kind, mount), Rules: vaultkv.Rules, Prefix: "holdfast-test/", Separator: "/"})
 }

@@ -21,7 +21,7 @@ var Rules = &store.Rules{
 	CheckDraft:  checkDraft,
 	MaxTags:     64,
 	Separator:   "/",
-	Fielded:     &store.Fielded{FromJSON: fromJSON, ToJSON: toJSON},
+	Objects:     &store.ObjectCodec{FromJSON: fromJSON, ToJSON: toJSON},
 	AccountNoun: "Vault cluster",
 }
 

@@ -70,12 +70,12 @@ func NewServer(signIn *api.Client, token TokenSource) (*Server, error) {
 type Store struct {
 	*Server
 
-	mount   store.Mount
+	mount   Mount
 	checked atomic.Bool // that it is KV version 2
 }
 
 // Open returns the mount, whose namespace must be in full.
-func (s *Server) Open(mount store.Mount) *Store { return &Store{Server: s, mount: mount} }
+func (s *Server) Open(mount Mount) *Store { return &Store{Server: s, mount: mount} }
 
 // Account implements store.Store. It is the cluster's ID, since one address may lead to several in turn,
 // as a forwarded port does. Where a proxy hides the ID, it is the address.

@@ -64,7 +64,7 @@ func client(t *testing.T, address string) *api.Client {
 	return c
 }
 
-func (s *server) open(mount store.Mount, token string) *vaultkv.Store {
+func (s *server) open(mount vaultkv.Mount, token string) *vaultkv.Store {
 	server, err := vaultkv.NewServer(client(s.t, s.url), func(context.Context, string) (string, error) { return token, nil })
 	if err != nil {
 		s.t.Fatal(err)
@@ -73,7 +73,7 @@ func (s *server) open(mount store.Mount, token string) *vaultkv.Store {
 }
 
 func (s *server) root() *vaultkv.Store {
-	return s.open(store.Mount{Path: "secret"}, testenv.VaultToken)
+	return s.open(vaultkv.Mount{Path: "secret"}, testenv.VaultToken)
 }
 
 func (s *server) write(path, body string) *api.Secret {
@@ -89,7 +89,7 @@ func (s *server) write(path, body string) *api.Secret {
 func (s *server) allowing(policy string) *vaultkv.Store {
 	name := strings.ToLower(rand.Text())
 	s.write("sys/policy/"+name, fmt.Sprintf(`{"policy": %q}`, policy))
-	return s.open(store.Mount{Path: "secret"}, s.write("auth/token/create", fmt.Sprintf(`{"policies": [%q]}`, name)).Auth.ClientToken)
+	return s.open(vaultkv.Mount{Path: "secret"}, s.write("auth/token/create", fmt.Sprintf(`{"policies": [%q]}`, name)).Auth.ClientToken)
 }
 
 func (s *server) holds(name, value, version string) store.Secret {
@@ -108,7 +108,7 @@ func TestVault(t *testing.T) {
 	s.write("secret/config", `{"cas_required": true}`)
 	for name, kv := range map[string]store.Store{
 		"root":      s.root(),
-		"namespace": s.open(store.Mount{Namespace: "team", Path: "kv"}, testenv.VaultToken),
+		"namespace": s.open(vaultkv.Mount{Namespace: "team", Path: "kv"}, testenv.VaultToken),
 		"no patch":  s.allowing(`path "secret/*" { capabilities = ["create", "read", "update", "delete", "list"] }`),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -203,18 +203,18 @@ func TestDestroyedVersionFreesTheName(t *testing.T) {
 
 func TestWrongPlaceIsNotTakenForAMissingSecret(t *testing.T) {
 	s := start(t)
-	for _, mount := range []store.Mount{{Path: "absent"}, {Namespace: "team", Path: "secret"}} {
+	for _, mount := range []vaultkv.Mount{{Path: "absent"}, {Namespace: "team", Path: "secret"}} {
 		if _, err := s.open(mount, testenv.VaultToken).Read(t.Context(), store.Query{Name: "db"}); !errors.Is(err, store.ErrNoStore) {
 			t.Errorf("%v: got %v", mount, err)
 		}
 	}
 	s.write("sys/mounts/old", `{"type": "kv"}`)
 	for _, mount := range []string{"old", "secret/app"} {
-		if _, err := s.open(store.Mount{Path: mount}, testenv.VaultToken).Create(t.Context(), "db", store.NewValue("v"), store.Metadata{}); err == nil || !strings.Contains(err.Error(), "KV version 2") {
+		if _, err := s.open(vaultkv.Mount{Path: mount}, testenv.VaultToken).Create(t.Context(), "db", store.NewValue("v"), store.Metadata{}); err == nil || !strings.Contains(err.Error(), "KV version 2") {
 			t.Errorf("%s: got %v", mount, err)
 		}
 	}
-	old := s.open(store.Mount{Path: "old"}, testenv.VaultToken)
+	old := s.open(vaultkv.Mount{Path: "old"}, testenv.VaultToken)
 	_, readErr := old.Read(t.Context(), store.Query{Name: "db", Parts: store.WithValue})
 	_, listErr := old.List(t.Context(), "", 0)
 	for _, err := range []error{readErr, listErr} {
@@ -256,7 +256,7 @@ func TestTextAndFieldsAsVaultHasThem(t *testing.T) {
 
 func TestTextAndObjectsCorrespondOneToOne(t *testing.T) {
 	t.Parallel()
-	fielded := vaultkv.Rules.Fielded
+	fielded := vaultkv.Rules.Objects
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`{}`, `{"a":1}`, `{"a":1.0}`, `{"b":1,"a":2}`, `null`, `[]`, `{"value":null}`})).Draw(t, "text")
 		for range rapid.IntRange(0, 3).Draw(t, "wrappings") {

@@ -26,7 +26,7 @@ func (s *Store) Create(ctx context.Context, name string, value store.Value, meta
 		return store.Secret{}, fmt.Errorf("%s is %w", name, store.ErrDeleted)
 	}
 	created, err := s.put(ctx, name, last.Number, value)
-	if errors.Is(err, errConflict) {
+	if errors.Is(err, store.ErrConflict) {
 		return store.Secret{}, fmt.Errorf("%s %w", name, store.ErrExists)
 	}
 	if err != nil {
@@ -67,20 +67,25 @@ func (s *Store) checkEngine(ctx context.Context) error {
 	return nil
 }
 
-// Write implements store.Store. It fails if someone else has written since current was read.
+// Write implements store.Store. It is always conditional, because a mount may require that.
 func (s *Store) Write(ctx context.Context, current store.Secret, value store.Value, metadata store.Metadata) (store.Secret, error) {
+	return s.WriteIf(ctx, current, value, metadata)
+}
+
+// WriteIf implements store.ConditionalWriter.
+func (s *Store) WriteIf(ctx context.Context, current store.Secret, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	if _, err := s.Edit(ctx, current, metadata); err != nil {
 		return store.Secret{}, err
 	}
 	number, _ := strconv.Atoi(current.Version)
 	written, err := s.put(ctx, current.Name, number, value)
-	if errors.Is(err, errConflict) {
-		return written, fmt.Errorf("someone else wrote %s after version %s was read, and their value stays\nLook at it, and run this again", current.Name, current.Version)
+	if errors.Is(err, store.ErrConflict) {
+		return written, store.Conflict(current)
 	}
 	return written, err
 }
 
-// put writes the version that follows this one, or fails with errConflict.
+// put writes the version that follows this one, or fails with store.ErrConflict.
 func (s *Store) put(ctx context.Context, name string, after int, value store.Value) (store.Secret, error) {
 	var reply struct{ Data entry }
 	body := struct {
@@ -88,7 +93,7 @@ func (s *Store) put(ctx context.Context, name string, after int, value store.Val
 		Options map[string]int `json:"options"`
 	}{objectOf(value), map[string]int{"cas": after}}
 	err := s.send(ctx, request{method: http.MethodPost, path: s.path("data", name), body: body, needs: "create and update", value: value, awaited: true}, &reply)
-	if errors.Is(err, errConflict) || errors.Is(err, store.ErrMayHaveWritten) {
+	if errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrMayHaveWritten) {
 		// An attempt may have taken effect, and its reply been lost.
 		ctx, cancel := store.WithGrace(ctx)
 		defer cancel()

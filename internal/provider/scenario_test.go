@@ -1,0 +1,150 @@
+package provider_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/core"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/edits"
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/testenv/cloud"
+)
+
+const (
+	adopt       = `if_exists = "adopt"`
+	keep        = `on_drift = "keep"`
+	purge       = `on_destroy = "purge"`
+	generate    = `generate = {}`
+	placeholder = `value = "placeholder"`
+	setAddress  = "holdfast_secret_set.app"
+)
+
+// scenario is one test's stack, with a folder of its own in a store.
+type scenario struct {
+	*testing.T
+	edits.Store
+
+	cloud *cloud.Cloud
+	stack *core.Stack
+}
+
+// scenarios runs each test in each store, at the same time as the others.
+func scenarios(t *testing.T, tests map[string]func(*scenario)) {
+	inEachStore(t, func(t *testing.T, c *cloud.Cloud, in edits.Store) {
+		subtests := map[string]func(*testing.T){}
+		for name, test := range tests {
+			own := in
+			own.Folder += fmt.Sprint("case", len(subtests), in.Folder[len(in.Folder)-1:])
+			subtests[name] = func(t *testing.T) { test(newScenario(t, c, own)) }
+		}
+		together(t, subtests)
+	})
+}
+
+func newScenario(t *testing.T, c *cloud.Cloud, in edits.Store) *scenario {
+	return &scenario{T: t, Store: in, cloud: c, stack: core.New(t.Context(), 1)}
+}
+
+var valueLine = regexp.MustCompile(`(?m)^(value|value_wo) = (.+)$`)
+
+// resource declares the secret of this key, which may be a template.
+func (s *scenario) resource(label, key string, lines ...string) string {
+	arguments := strings.Join(lines, "\n")
+	if s.Objects {
+		arguments = valueLine.ReplaceAllString(arguments, "$1 = jsonencode({ value = $2 })")
+	}
+	return fmt.Sprintf("resource %q %q {\nname = \"%s%s\"\n%s\n%s\n}\n", s.Resource, label, s.Folder, key, s.Scope, arguments)
+}
+
+func (s *scenario) set(lines ...string) string {
+	return fmt.Sprintf("resource \"holdfast_secret_set\" \"app\" {\nlocation = %q\n%s\n}\n", s.Prefix+s.Folder, strings.Join(lines, "\n"))
+}
+
+func (s *scenario) address(label string) string { return s.Resource + "." + label }
+
+func moved(from, to string) string { return fmt.Sprintf("moved {\nfrom = %s\nto = %s\n}\n", from, to) }
+
+// report is the warnings and errors of a run.
+type report struct {
+	t    *testing.T
+	text string
+}
+
+func (r report) says(phrases ...string) report {
+	r.t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(r.text, phrase) {
+			r.t.Errorf("no %q in:\n%s", phrase, r.text)
+		}
+	}
+	return r
+}
+
+func (s *scenario) try(config string, replace ...string) (report, error) {
+	plan, err := s.stack.Plan(config, replace...)
+	applied := ""
+	if err == nil {
+		applied, err = s.stack.Apply(plan)
+	}
+	return report{s.T, plan.Text + applied}, err
+}
+
+// apply plans and applies, and checks that the next plan is empty.
+func (s *scenario) apply(config string, replace ...string) report {
+	s.Helper()
+	said, err := s.try(config, replace...)
+	if err != nil {
+		s.Fatalf("it failed:\n%s", said.text)
+	}
+	if plan, err := s.stack.Plan(config); err != nil || !plan.Empty() {
+		s.Fatalf("the next plan is not empty:\n%s", plan.Text)
+	}
+	return said
+}
+
+func (s *scenario) fails(config string, replace ...string) report {
+	s.Helper()
+	said, err := s.try(config, replace...)
+	if err == nil {
+		s.Fatalf("it did not fail:\n%s", said.text)
+	}
+	return said
+}
+
+// refuses checks that the plan fails.
+func (s *scenario) refuses(config string, replace ...string) report {
+	s.Helper()
+	plan, err := s.stack.Plan(config, replace...)
+	if err == nil {
+		s.Fatalf("the plan is not refused:\n%s", plan.Text)
+	}
+	return report{s.T, plan.Text}
+}
+
+func (s *scenario) put(key, value string) { s.Other.Put(s.Folder+key, value) }
+
+func (s *scenario) valueOf(key string) string { return s.Other.Look(s.Folder + key).Value }
+
+func (s *scenario) holds(key, value string, versions int) {
+	s.Helper()
+	if seen := s.Other.Look(s.Folder + key); seen == nil || seen.Value != value || seen.Versions != versions {
+		s.Fatalf("%s is %+v, want %q after %d versions", key, seen, value, versions)
+	}
+}
+
+func (s *scenario) lacks(key string) {
+	s.Helper()
+	if seen := s.Other.Look(s.Folder + key); seen != nil {
+		s.Fatalf("%s is still there: %+v", key, seen)
+	}
+}
+
+// recycler skips the test in a store whose deletes are final.
+func (s *scenario) recycler() cloud.Recycler {
+	recycler, recycles := s.Other.(cloud.Recycler)
+	if !recycles {
+		s.Skip("deletes are final in this store")
+	}
+	return recycler
+}

@@ -1,0 +1,103 @@
+package driver
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
+	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
+)
+
+// Resource describes a store's secret resource: all that the provider's shared implementation does not know.
+type Resource struct {
+	Name        string // after "holdfast_"
+	Description string
+
+	NameHelp string
+	Scope    Scope
+	Settings map[store.Attr]Setting
+
+	// Computed are the store's own results, and Identify gives their values.
+	Computed map[string]schema.Attribute
+	Identify func(args tf.Object, secret Identity) tf.Object
+	// IDAttribute is the one of them that holds store.Secret.ID.
+	IDAttribute string
+
+	// Predecessor is what a `moved` block can come from.
+	Predecessor Predecessor
+	// Lookup describes the data source and the ephemeral resource.
+	Lookup Lookup
+}
+
+// Scope describes the arguments that say which region, vault or mount a secret is in.
+type Scope struct {
+	Arguments map[string]Argument
+	// Required are those of which exactly one must be set. Without any, the provider has a default.
+	Required []string
+	// Read returns the scope as the arguments spell it.
+	Read func(args tf.Object) (string, error)
+
+	// Identifying are those that a resource's identity has, with the account if HasAccounts, and Identify
+	// gives their values.
+	Identifying []string
+	HasAccounts bool
+	Identify    func(scope string) tf.Object
+	// Imported returns the arguments for a secret imported by this ID.
+	Imported func(id string, address store.Address) tf.Object
+}
+
+// Setting describes the argument for one of a store's settings.
+type Setting struct {
+	Help     string
+	Argument string    // if it is not named as the setting is
+	Type     attr.Type // if it is not a string
+	// SetHelp, if not empty, makes it an argument of holdfast_secret_set too.
+	SetHelp string
+}
+
+// Argument describes an optional string.
+type Argument struct {
+	Help  string
+	Check func(string) error
+}
+
+// Identity is what a secret's computed attributes derive from. Each part may be unknown.
+type Identity struct {
+	Name    types.String // as first written
+	ID      types.String
+	Version types.String
+}
+
+// Number is the version, in a store that numbers them.
+func (i Identity) Number() types.Int64 {
+	if i.Version.IsUnknown() {
+		return types.Int64Unknown()
+	}
+	if number, err := strconv.ParseInt(i.Version.ValueString(), 10, 64); err == nil {
+		return types.Int64Value(number)
+	}
+	return types.Int64Null()
+}
+
+// Predecessor is another provider's resource that a `moved` block can turn into this one.
+type Predecessor struct {
+	Provider, Resource string
+	// Otherwise is the advice for a move from any other type, where there is more to say than usual.
+	Otherwise string
+	// Read translates its state, in which what was null or empty is absent.
+	Read func(old tf.Object) (Moved, error)
+}
+
+// Moved is what a predecessor's state says of a secret.
+type Moved struct {
+	// Args has only what the configuration must have named, since the rest would be cleared.
+	Args    tf.Object
+	Address store.Address
+	Account string
+	Dev     bool // the secret is on the dev server
+	// ID and Version are the store's.
+	ID, Version string
+}

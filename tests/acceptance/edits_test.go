@@ -1,0 +1,78 @@
+package acceptance
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"hash/crc32"
+	"os/exec"
+	"testing"
+
+	"github.com/holdfast-tf/terraform-provider-holdfast/tests/edits"
+)
+
+var editSequences = flag.Int("edit-sequences", 1, "how many sequences TestEdits plays for each store and tool")
+
+// realTool is an edits.Tool on Terraform or OpenTofu.
+type realTool struct{ *stack }
+
+func (r realTool) Plan(config string, replace ...string) (text string, empty bool, _ error) {
+	args := []string{"-detailed-exitcode", "-out=" + planFile}
+	for _, address := range replace {
+		args = append(args, "-replace="+address)
+	}
+	out, err := r.with(config).try("plan", args...)
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.ExitCode() == 2 {
+		return out.text, false, nil
+	}
+	return out.text, err == nil, err
+}
+
+func (r realTool) Apply() (string, error) {
+	out, err := r.try("apply", planFile)
+	return out.text, err
+}
+
+func (r realTool) Taint(address string) { r.run("taint", address) }
+func (r realTool) State() string        { return r.read("terraform.tfstate") }
+
+// TestEdits plays a sample of the sequences that the provider's own tests play in process.
+func TestEdits(t *testing.T) {
+	t.Parallel()
+	for name, b := range backends {
+		t.Run(name, func(t *testing.T) {
+			in(t, b, func(t *testing.T, w *world) {
+				first := uint64(crc32.ChecksumIEEE([]byte(t.Name())) % 30)
+				for seed := first; seed < first+uint64(*editSequences); seed++ {
+					t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+						own := w.another()
+						own.t = t
+						t.Logf("%+v", edits.Play(t, realTool{own}, edits.StoreIn(w.cloud, name), seed, 8))
+					})
+				}
+			})
+		})
+	}
+}
+
+// Each alias has a provider process of its own, and neither sees both halves of the rename.
+func TestRenameAcrossAliasesIsRefused(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		providers := block(`provider "holdfast"`) + block(`provider "holdfast"`, `alias = "second"`)
+		w.with(providers, w.labelled("old", "db", "generate = {}")).run("apply")
+		value := w.other.Look("db").Value
+		w.with(providers, w.labelled("new", "db", "generate = {}", "provider = holdfast.second")).fails("apply").says("and creates it again", "moved {")
+		w.with(providers, w.labelled("new", "db", "generate = {}", "provider = holdfast.second"), block("moved", "from = "+w.ref("old"), "to = "+w.ref("new"))).apply()
+		w.holds("db", value, 1)
+	})
+}
+
+// A destroy first makes an ordinary plan, in which the configuration's new resources are created.
+func TestDestroyIsNeverRefused(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.with(w.labelled("old", "db", "generate = {}"), w.secret("moves", "generate = {}")).run("apply")
+		w.with(deferred("later", `"x"`, 0), w.declare("resource", "unknown", "name = terraform_data.later.output", "generate = {}"), w.labelled("new", "db", "generate = {}")).run("destroy")
+		w.lacks("db")
+		w.lacks("moves")
+	})
+}
