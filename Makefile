@@ -3,7 +3,7 @@ BENCH :=
 NAME :=
 LINTER := $(or $(wildcard .peers/main/bin/golangci-lint),golangci-lint)
 
-.PHONY: build peers test test-live lint bench docs demo release record
+.PHONY: build peers check test test-live lint bench docs demo release record
 
 # A development build. `make build VERSION=1.2.3` makes a release. It is stripped because
 # Terraform hashes the whole executable in every command. The flags are those of .goreleaser.yaml.
@@ -13,6 +13,10 @@ build:
 # The outside programs that the tests run against, in .peers.
 peers:
 	@sh scripts/peers.sh .peers main old incumbents release
+
+# The quick loop, which needs only Go: every test that runs in process, with the provider driven by a stand-in for core.
+check:
+	go test -short ./internal/... ./tools/...
 
 test:
 	@sh scripts/test.sh

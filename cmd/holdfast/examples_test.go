@@ -55,6 +55,7 @@ var codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 func TestGuides(t *testing.T) {
 	t.Parallel()
 	for guide, patterns := range map[string][]string{
+		"tutorial.md":     {`it is not in state`, `(?m)^2 `, `(?s)moved \{.*the plan was refused`, `(?s)has moved to.*No changes.*cannot reproduce.*2 destroyed`},
 		"install.md":      {`Installed holdfast.internal/holdfast/holdfast v0\.0\.`},
 		"command-line.md": {`already has this value`, `(?m)^db/password +differs$`, `eu-west-1`},
 		"dev-server.md":   {`1 added`, `"Value": "hello"`, `"Account": "\d{12}"`},
@@ -81,11 +82,12 @@ func TestGuides(t *testing.T) {
 				}
 			}
 			shell := []string{"-ec", script.String()}
-			if guide == "command-line.md" { // which has its reader start this shell
+			if guide == "command-line.md" || guide == "tutorial.md" { // which have their reader start this shell
 				shell = append([]string{"-c", `exec holdfast dev --memory -- sh "$@"`, "sh"}, shell...)
 			}
 			output := runShell(t, environ(t), shell, patterns...)
-			if strings.Contains(output, "holdfast: warning") {
+			// The tutorial writes to a secret that Terraform holds.
+			if guide != "tutorial.md" && strings.Contains(output, "holdfast: warning") {
 				t.Errorf("following the guide gives a warning:\n%s", output)
 			}
 		})

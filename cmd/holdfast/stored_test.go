@@ -46,7 +46,7 @@ type contents struct {
 
 type storedVersion struct{ Version, Written, Value string }
 
-// TestStored holds every later version to what earlier ones stored. When it fails, mend the product:
+// TestStored holds every later version to what earlier ones stored. When it fails, fix the product:
 // a generation is never edited.
 func TestStored(t *testing.T) {
 	t.Parallel()

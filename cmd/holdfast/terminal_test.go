@@ -166,7 +166,7 @@ func TestAStalledCallIsShownAndTriedAgain(t *testing.T) {
 		}
 		return nil
 	})
-	onTerminal(t, c, "get", "ssm:/app/a").await("waiting for an answer: GetParameter").await("the value").ends(0)
+	onTerminal(t, c, "get", "ssm:/app/a").await("waiting for an answer: ssm:GetParameter").await("the value").ends(0)
 }
 
 func TestExportDoesNotRelyOnTheIndex(t *testing.T) {

@@ -54,7 +54,7 @@ func (f *metadataFlags) parse(rules *store.Rules) (store.Metadata, error) {
 
 // settable adds how to follow a refusal's advice, which is in the words of a configuration.
 func settable(err error) error {
-	if err != nil && errors.As(err, new(*store.Problem)) && strings.Contains(err.Error(), ` = "`) {
+	if problem, found := errors.AsType[*store.Problem](err); found && problem.AdvisesSetting {
 		return withHint(err, "here, a setting is given as --set NAME=VALUE")
 	}
 	return err

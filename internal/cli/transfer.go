@@ -73,7 +73,7 @@ func (t *transfer) run(s *session, set operations.Location, puts map[string]oper
 	if t.dryRun {
 		summary = "Nothing was written: %d to create, %d to replace, %d to edit, %d unchanged"
 	} else if written, err := set.PutAll(s.Context(), puts, effects); err != nil {
-		return withHint(err, fmt.Sprintf("%d of %s were written; with that mended, run it again for the rest", written, count(changes, "change")))
+		return withHint(err, fmt.Sprintf("%d of %s were written. Fix the cause, and run it again for the rest", written, count(changes, "change")))
 	}
 	if s.bar.clear(); changes > 0 {
 		err = rows.print(s.OutOrStdout())

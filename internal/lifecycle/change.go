@@ -102,9 +102,9 @@ func (c change) check() error {
 		switch wanted, named := c.wanted[encryption.Attr]; {
 		case !named || wanted == store.Unknown:
 		case wanted == encryption.On && c.spec.Form == Insecure:
-			return store.Problemf("insecure_value", "insecure_value is shown in plans, so it cannot go with %s = %q: use value or value_wo", encryption.Attr, wanted)
+			return store.SettingProblemf("insecure_value", "insecure_value is shown in plans, so it cannot go with %s = %q: use value or value_wo", encryption.Attr, wanted)
 		case wanted != encryption.On && c.rules.Encrypted(c.current.Attrs) && !c.write && !c.prior.wrote(c.spec.Value):
-			return store.Problemf(encryption.Attr, "%s = %q would store an encrypted value in the clear, and that value does not come from this configuration: "+
+			return store.SettingProblemf(encryption.Attr, "%s = %q would store an encrypted value in the clear, and that value does not come from this configuration: "+
 				"set %[1]s = %[3]q, or write a new value in the same change", encryption.Attr, wanted, encryption.On)
 		}
 	}

@@ -50,7 +50,7 @@ func (c claim) decide(found store.Secret, holders Holders, spec Spec) decision {
 	switch {
 	case found.Version == "":
 		return decide(empty, spec)
-	case c == interrupted && holders[previous].status == replacingValue:
+	case c == interrupted && holders[previous].status == replacingValue && spec.IfExists != Adopt: // an adopter may be another resource
 		return decide(edited, spec)
 	case c == ownWrite && spec.policy() == counted: // the counter may have changed since
 		return decide(edited, spec)

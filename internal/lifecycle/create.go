@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -150,7 +151,7 @@ func (c *creator) continueWith(ctx context.Context, claim claim, current store.S
 		}
 	}
 	c.record.baseline(current)
-	if !decided.write {
+	if !decided.write || claim == adoption { // so that a retry after a failure adopts again
 		c.record.Writer = Accepted
 	}
 	c.mayHaveWritten, prior.Record = true, c.record
@@ -217,6 +218,7 @@ func (c *creator) recoverAndMark(ctx context.Context, claim claim) (store.Secret
 		if holders, err = c.holders(ctx, current); err != nil {
 			return current, err
 		}
+		maps.DeleteFunc(holders, func(_ string, h Holding) bool { return h.status == wasDestroyed })
 	}
 	if claim == adoption && len(holders) > 0 {
 		c.record.Role = Guest

@@ -3,8 +3,10 @@ package lifecycle_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -66,7 +68,8 @@ func (f *fake) put(value string) {
 }
 
 func (f *fake) remove() {
-	f.destroyed = f.destroyed && f.deleted
+	// A secret whose holder has begun to delete it counts as destroyed, whoever deletes it in the end.
+	f.destroyed = f.destroyed && f.deleted || (f.exists() && strings.Contains(fmt.Sprint(f.current().Tags), ":destroyed"))
 	if f.deleted = f.perVersion && len(f.versions) > 0; !f.deleted {
 		f.versions = nil
 	}

@@ -18,6 +18,8 @@ type holder struct {
 	state *lifecycle.State
 	// saved is a plan that has not been applied.
 	saved *savedPlan
+	// tainted is the state of the failed create that the apply is replacing, if any.
+	tainted *lifecycle.State
 }
 
 type savedPlan struct {
@@ -81,7 +83,7 @@ var errStale = errors.New("inconsistent final plan")
 
 func (h *holder) apply(ctx context.Context) error {
 	saved := h.saved
-	h.state, h.saved, h.Run = saved.prior, nil, lifecycle.NewRun(nil)
+	h.state, h.saved, h.tainted, h.Run = saved.prior, nil, nil, lifecycle.NewRun(nil)
 	if saved.empty {
 		return nil
 	}
@@ -91,7 +93,7 @@ func (h *holder) apply(ctx context.Context) error {
 		if _, err := h.Destroy(ctx, *h.state, &next); err != nil {
 			return err
 		}
-		h.state = nil
+		h.tainted, h.state = h.state, nil
 	}
 	if h.state == nil {
 		result, err := h.Create(ctx, saved.spec)

@@ -77,11 +77,10 @@ func (h Holders) promote() {
 	}
 }
 
-// destroyedIt reports, of a deleted secret's holders, whether one of them deleted it.
+// destroyedIt reports, of a deleted secret's holders, whether the last of them deleted it.
 func (h Holders) destroyedIt() bool {
-	return slices.ContainsFunc(h.IDs(), func(id string) bool {
-		return h[id].status == wasDestroyed || len(h) == 1 && !strings.HasPrefix(id, holderPrefix)
-	})
+	ids := h.IDs()
+	return len(ids) == 1 && (h[ids[0]].status == wasDestroyed || !strings.HasPrefix(ids[0], holderPrefix))
 }
 
 // handingOver returns the holder, if any, that was destroyed for a replacement that has not been created yet.

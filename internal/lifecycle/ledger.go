@@ -182,8 +182,9 @@ func deletedBy(departures []departure, arrivals []arrival) bool {
 const (
 	addMoved = "If a resource was renamed or moved to another module, add a moved block:\n\n" +
 		"  moved {\n    from = OLD_ADDRESS\n    to   = NEW_ADDRESS\n  }\n\n"
-	useForEach = "If items of a list shifted under count, switch to for_each, and add a moved block from each index to its key."
-	twoApplies = `first add the new resource or key with if_exists = "adopt" and on_drift = "keep", and apply; ` +
+	useForEach   = "If items of a list shifted under count, switch to for_each, and add a moved block from each index to its key."
+	ifDestroying = "\n\nIf this is a destroy, run it with -refresh=false, which skips the plan that is refused."
+	twoApplies   = `first add the new resource or key with if_exists = "adopt" and on_drift = "keep", and apply; ` +
 		`then remove the old one, and apply again. With holder_tags = false, also give the old one on_destroy = "keep" in the first apply.`
 )
 
@@ -193,7 +194,9 @@ type pairError struct {
 	arrival   arrival
 }
 
-func (e pairError) Error() string {
+func (e pairError) Error() string { return e.advice() + ifDestroying }
+
+func (e pairError) advice() string {
 	const lost = "which would lose a value that the configuration cannot reproduce\n"
 	switch address := e.departure.Address; {
 	case e.departure.Holder == "":
@@ -218,5 +221,5 @@ func movedError(d departure) error {
 	return fmt.Errorf("the new name or location would delete %s, with a value that the configuration cannot reproduce\n"+
 		"To take the value along, run `%s` and set if_exists = \"adopt\", with on_drift = \"keep\" if the configuration gives a value. "+
 		`To delete it and start with a new value, set on_destroy = "delete". To leave it in the store, apply on_destroy = "keep" before the change. `+
-		useForEach, d.Address, copyIt)
+		useForEach+ifDestroying, d.Address, copyIt)
 }

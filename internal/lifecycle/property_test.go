@@ -132,6 +132,9 @@ func (s *simulation) checkWrite(value store.Value) {
 	before, after := s.acting.applied, s.acting.applying
 	keeps := after.OnDrift == lifecycle.KeepTheirs || after.Form == lifecycle.Counted || after.Form == lifecycle.Generated
 	adopts := s.acting.state == nil
+	if own := s.acting.tainted; adopts && own != nil && own.Role == lifecycle.Owner && own.Writer == lifecycle.Self && !s.raced {
+		return // a failed create is tried again, and nobody else has written since
+	}
 	unchanged := !adopts && before.Form == after.Form && before.Counter == after.Counter && before.Recipe == after.Recipe &&
 		(after.Form != lifecycle.Sensitive || before.Value.Equal(after.Value))
 	if after.Form == lifecycle.NoValue || keeps && (adopts || unchanged) {
@@ -203,7 +206,7 @@ func (s *simulation) followRecipe() {
 			h.spec.Form, h.spec.Value = lifecycle.Sensitive, store.NewValue("a")
 		}
 	}
-	// One round for each holder's own change, and one to mend what the others' took out.
+	// One round for each holder's own change, and one to put back what the others' changes removed.
 	for round := range 3 {
 		for i, h := range s.holders {
 			if err := s.step(h, h.plan); err != nil {

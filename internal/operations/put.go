@@ -77,7 +77,7 @@ func (m Secret) PlanPut(ctx context.Context, put Put) (Effect, []lifecycle.Notic
 	case !preview.ReplacesValue:
 		effect = Edits
 	case effect == Replaces && put.Encrypted && !m.Rules.Encrypted(preview.Attrs) && put.Attrs[encryption.Attr] == "":
-		return "", nil, store.Problemf(encryption.Attr, "%s is not encrypted, and the value comes from a secret that is: set %s = %q, or %q to store it in the clear",
+		return "", nil, store.SettingProblemf(encryption.Attr, "%s is not encrypted, and the value comes from a secret that is: set %s = %q, or %q to store it in the clear",
 			m.Address, encryption.Attr, encryption.On, encryption.Off)
 	}
 	return effect, append(m.putNotices(store.Secret{Metadata: preview.Metadata, Value: put.Value}), notices...), err

@@ -114,11 +114,18 @@ func (e rewordedError) Unwrap() error { return e.cause }
 type Problem struct {
 	Argument string
 	Message  string
+	// AdvisesSetting says that the message gives a setting as a configuration would write it.
+	AdvisesSetting bool
 }
 
 // Problemf describes a mistake in the named argument.
 func Problemf[A ~string](argument A, format string, args ...any) error {
 	return &Problem{Argument: string(argument), Message: fmt.Sprintf(format, args...)}
+}
+
+// SettingProblemf is Problemf for a mistake that a setting fixes.
+func SettingProblemf[A ~string](argument A, format string, args ...any) error {
+	return &Problem{Argument: string(argument), Message: fmt.Sprintf(format, args...), AdvisesSetting: true}
 }
 
 func (p *Problem) Error() string { return p.Message }

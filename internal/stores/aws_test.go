@@ -170,8 +170,8 @@ func TestRoleArgumentsArrive(t *testing.T) {
 		return amazon.RoleSession{ARN: rolePrefix + name, Name: name + "-run", Duration: "1h30m", Policy: "{}", PolicyARNs: []string{"narrow"}}
 	}
 	c := atAWS(t, AWS{
-		WebIdentity: &amazon.WebIdentity{session("ci"), "", "~/token"},
-		Roles:       []amazon.Role{{session("deploy"), "outside", "alice", map[string]string{"team": "shop"}, []string{"team"}}},
+		WebIdentity: &amazon.WebIdentity{RoleSession: session("ci"), TokenFile: "~/token"},
+		Roles:       []amazon.Role{{RoleSession: session("deploy"), ExternalID: "outside", SourceIdentity: "alice", Tags: map[string]string{"team": "shop"}, TransitiveTagKeys: []string{"team"}}},
 	}, "")
 	c.is(parameter, "web > ci > deploy")
 	const shared = "DurationSeconds=5400 Policy={} PolicyArns.member.1.arn=narrow "

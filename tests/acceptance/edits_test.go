@@ -67,12 +67,12 @@ func TestRenameAcrossAliasesIsRefused(t *testing.T) {
 	})
 }
 
-// A destroy first makes an ordinary plan, in which the configuration's new resources are created.
-func TestDestroyIsNeverRefused(t *testing.T) {
+// A destroy first makes an ordinary plan, which a provider cannot tell from any other.
+func TestDestroyAfterARefusedRename(t *testing.T) {
 	in(t, ssm, func(_ *testing.T, w *world) {
-		w.with(w.labelled("old", "db", "generate = {}"), w.secret("moves", "generate = {}")).run("apply")
-		w.with(deferred("later", `"x"`, 0), w.declare("resource", "unknown", "name = terraform_data.later.output", "generate = {}"), w.labelled("new", "db", "generate = {}")).run("destroy")
+		w.with(w.labelled("old", "db", "generate = {}")).run("apply")
+		w.with(w.labelled("new", "db", "generate = {}")).fails("destroy").says("run it with -refresh=false")
+		w.run("destroy", "-refresh=false")
 		w.lacks("db")
-		w.lacks("moves")
 	})
 }

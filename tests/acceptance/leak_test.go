@@ -96,10 +96,8 @@ func (tr *traces) check(inState []string, nowhere ...string) {
 	if !strings.Contains(tr.printed["log"], "tf_provider_addr=holdfast.internal") {
 		tr.t.Error("the provider's log is missing")
 	}
-	for _, entry := range []string{": called:", ": planned:", "reason="} {
-		if !strings.Contains(tr.printed["log"], entry) {
-			tr.t.Errorf("the log has no %q", entry)
-		}
+	if !strings.Contains(tr.printed["log"], ": called:") {
+		tr.t.Error("the log has no calls")
 	}
 	for _, value := range inState {
 		if places := found(tr.printed, value); places != nil || found(tr.stored, value) == nil {
@@ -185,6 +183,7 @@ func TestNoValueLeaks(t *testing.T) {
 			}
 		}
 		tr.check(inState, nowhere...)
+		output{w.t, tr.printed["log"]}.says(": planned:", ": applying:", "reason=")
 	})
 }
 

@@ -244,7 +244,7 @@ func TestMigratedIsValid(t *testing.T) {
 	for _, name := range []string{"signin", "modules", "secrets", "vault"} {
 		s := newStack(t, testenv.Terraform.Path(t))
 		s.withIncumbents()
-		s.unpack(filepath.Join("..", "migrate", "testdata", name+".txtar"))
+		s.unpack(filepath.Join(testenv.Root(), "internal", "migrate", "testdata", name+".txtar"))
 		if out, err := s.exec(build.executable, "migrate", ".", "--write"); err != nil || out.contains("not translated") {
 			t.Fatalf("%v\n%s", err, out.text)
 		}

@@ -51,6 +51,8 @@ type sequence struct {
 	theirs map[string]string
 	// stale says that a secret lost its owner, so that it outlives the destroy.
 	stale bool
+	// sent are the generated values that have been sent to the store.
+	sent []string
 
 	struck atomic.Bool
 	core   chan int // the run's process
@@ -256,13 +258,13 @@ func (s *sequence) recover(verb string, excused bool) (outcome, output) {
 }
 
 // generatedValues returns each generated value that was sent to the store, whether or not it was stored.
-func (s *sequence) generatedValues() (values []string) {
-	for _, call := range s.cloud.Calls() {
+func (s *sequence) generatedValues() []string {
+	for _, call := range s.cloud.Calls() { // those since the last time
 		if match := sentValue.FindStringSubmatch(call.Body); match != nil && generated.MatchString(match[1]) {
-			values = append(values, match[1])
+			s.sent = append(s.sent, match[1])
 		}
 	}
-	return values
+	return s.sent
 }
 
 // race has another stack adopt or create the first key, and keep its value. One of the run's calls is held until
@@ -353,6 +355,8 @@ func (s *sequence) checkGuarantees(step string, before map[string]*cloud.Seen, s
 			switch {
 			case !isMark || inState(state, holder, key) || inState(string(rivalState), holder, key):
 			case failed && step == "replace" && strings.Contains(status, "replacing"): // the next apply must take it over
+			case failed && step == "replace" && s.fault.fatal: // the new instance, which has the old one's id, was killed during its create
+				s.stale = true
 			case inState(stateBefore, holder, key) || !s.fault.fatal && !s.stale && !out.contains("adopt it"):
 				s.t.Fatalf("%s left %s with a holder that is not in state\n%s", step, s.nameOf(key), out.text)
 			default:

@@ -262,7 +262,7 @@ func TestSetRefusesWhatWouldLoseAKey(t *testing.T) {
 		w.other.Put(w.member("x"), "theirs")
 		w.with(w.set(`values = { a = "live", x = "placeholder" }`, prune, adopt, keep)).run("apply", "-replace="+setAddress)
 		w.holds(w.member("x"), "theirs", 1)
-		w.with(w.set(`values_wo = { a = "placeholder", x = "placeholder" }`, "lifecycle { ignore_changes = [values_wo] }")).fails("apply").says(`ignore_changes hid the key "a"`)
+		w.with(w.set(`values_wo = { a = "placeholder", x = "placeholder" }`, "lifecycle { ignore_changes = [values_wo] }")).fails("apply").says("ignore_changes hid the key", "Nothing was changed")
 		w.with(w.set(`prune = "always"`, `on_destroy = "keep"`)).fails("plan").says("keep one of the two")
 		w.with(block(`provider "holdfast"`, "holder_tags = false"), w.set(`values = { a = "live" }`, prune)).fails("plan").says("cannot go with holder_tags = false")
 		w.with(deferred("later", "{}", 0), w.set("values = terraform_data.later.output")).run("plan").says("may lose keys that this plan cannot name")

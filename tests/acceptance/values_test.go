@@ -54,6 +54,8 @@ func TestEverySwitchOfForm(t *testing.T) {
 				w.holds(name, "new", 2)
 			} else if seen := w.other.Look(name); from == "generated" {
 				equal(t, name+" is as generated", generated.MatchString(seen.Value) && seen.Versions == 1, true)
+			} else if from == "insecure" && to != "none" {
+				equal(t, name+" type", w.holds(name, "old", 2).Settings["type"], "SecureString") // encrypting it takes a version
 			} else {
 				w.holds(name, "old", 1)
 			}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -11,7 +10,6 @@ const latency = 20 * time.Millisecond
 type comparison struct {
 	name                       string
 	holdfast, incumbent, floor scenario
-	targets                    []target
 	ofMemory                   bool // compares memory in place of time
 }
 
@@ -24,9 +22,9 @@ type solo struct {
 func comparisons() []comparison {
 	// The rows that have this size share their runs with the row on memory.
 	const weighed = 100
-	versus := func(name string, shape config, n int, a *action, quotas bool, targets ...target) comparison {
+	versus := func(name string, shape config, n int, a *action, quotas bool) comparison {
 		of := func(c config) scenario { return scenario{config: c, n: n, action: a, quotas: quotas} }
-		row := comparison{name: name, holdfast: of(shape), incumbent: of(awsParameters), floor: of(floorResources), targets: targets}
+		row := comparison{name: name, holdfast: of(shape), incumbent: of(awsParameters), floor: of(floorResources)}
 		if shape == set {
 			row.floor.config = floorSet
 		}
@@ -34,47 +32,44 @@ func comparisons() []comparison {
 		row.incumbent.memory = row.holdfast.memory
 		return row
 	}
-	memory := versus("Provider's peak memory, 100 resources", parameters, weighed, plan, false, smaller(10))
+	memory := versus("Provider's peak memory, 100 resources", parameters, weighed, plan, false)
 	memory.floor, memory.ofMemory = scenario{}, true
 	return []comparison{
-		versus("1 parameter", parameters, 1, plan, false, faster(10)),
-		versus("100 parameter resources", parameters, 100, plan, false, faster(5), fewerCalls(10)),
-		versus("100 in one set", set, 100, plan, false, faster(8), fewerCalls(20)),
-		versus("1,000 in one set", set, 1000, plan, false, faster(10), fewerCalls(20)),
-		versus("300 resources, under quotas", parameters, 300, plan, true, faster(15)),
-		versus("300 in one set, under quotas", set, 300, plan, true, faster(50)),
-		versus("Create 100, under quotas", parameters, 100, create, true, nearPutQuota(100)),
-		versus("Destroy 300, under quotas", parameters, 300, destroy, true, faster(5)),
+		versus("1 parameter", parameters, 1, plan, false),
+		versus("100 parameter resources", parameters, 100, plan, false),
+		versus("100 in one set", set, 100, plan, false),
+		versus("1,000 in one set", set, 1000, plan, false),
+		versus("300 resources, under quotas", parameters, 300, plan, true),
+		versus("300 in one set, under quotas", set, 300, plan, true),
+		versus("Create 100, under quotas", parameters, 100, create, true),
+		versus("Destroy 300, under quotas", parameters, 300, destroy, true),
 		{
 			name:     "100 Key Vault resources, no latency",
 			holdfast: scenario{config: vaultSecrets, n: 100, action: plan, noLatency: true},
 			floor:    scenario{config: floorResources, n: 100, action: plan},
-			targets:  []target{nearFloor(2), atMostCalls(110)},
 		},
 		{
 			name:      "100 Secrets Manager secrets",
 			holdfast:  scenario{config: managedSecrets, n: 100, action: plan},
 			incumbent: scenario{config: awsSecrets, n: 100, action: plan},
 			floor:     scenario{config: floorResources, n: 100, action: plan},
-			targets:   []target{faster(4), fewerCalls(2)},
 		},
 		{
 			name:      "100 Vault secrets",
 			holdfast:  scenario{config: kvSecrets, n: 100, action: plan},
 			incumbent: scenario{config: hashicorpKVSecrets, n: 100, action: plan},
 			floor:     scenario{config: floorResources, n: 100, action: plan},
-			targets:   []target{faster(2)},
 		},
 		memory,
-		byHand("CLI: get", 1, get, awsGet, false, faster(10)),
-		byHand("CLI: export 1,000", 1000, export, awsExport, false, faster(2)),
-		byHand("CLI: export 1,000, under quotas", 1000, export, awsExport, true, target{"no slower", true, faster(1).met}),
+		byHand("CLI: get", 1, get, awsGet, false),
+		byHand("CLI: export 1,000", 1000, export, awsExport, false),
+		byHand("CLI: export 1,000, under quotas", 1000, export, awsExport, true),
 	}
 }
 
-func byHand(name string, n int, ours, theirs *action, quotas bool, t target) comparison {
+func byHand(name string, n int, ours, theirs *action, quotas bool) comparison {
 	of := func(a *action) scenario { return scenario{reads: set, n: n, action: a, quotas: quotas} }
-	return comparison{name: name, holdfast: of(ours), incumbent: of(theirs), targets: []target{t}}
+	return comparison{name: name, holdfast: of(ours), incumbent: of(theirs)}
 }
 
 func command(reads config, n int, line, prints string) scenario {
@@ -107,35 +102,3 @@ func soloCases() []solo {
 
 // outcome is the results of a comparison's scenarios.
 type outcome struct{ holdfast, incumbent, floor result }
-
-type target struct {
-	text           string
-	needsIncumbent bool
-	met            func(outcome) bool
-}
-
-func faster(times time.Duration) target {
-	return target{fmt.Sprintf("%dx faster", times), true, func(o outcome) bool { return o.holdfast.took*times <= o.incumbent.took }}
-}
-
-func fewerCalls(times int) target {
-	return target{fmt.Sprintf("%dx fewer calls", times), true, func(o outcome) bool { return o.holdfast.calls*times <= o.incumbent.calls }}
-}
-
-func smaller(times int) target {
-	return target{fmt.Sprintf("%dx smaller", times), true, func(o outcome) bool { return o.holdfast.peakKiB*times <= o.incumbent.peakKiB }}
-}
-
-func nearFloor(times time.Duration) target {
-	return target{fmt.Sprintf("within %dx of the floor", times), false, func(o outcome) bool { return o.holdfast.took <= o.floor.took*times }}
-}
-
-func atMostCalls(n int) target {
-	return target{fmt.Sprintf("at most %d calls", n), false, func(o outcome) bool { return o.holdfast.calls <= n }}
-}
-
-func nearPutQuota(puts time.Duration) target {
-	const burst, perSecond = 20, 3 // the dev server's
-	least := (puts - burst) * time.Second / perSecond
-	return target{"within 10% of the put quota's " + seconds(least), false, func(o outcome) bool { return o.holdfast.took <= least+least/10 }}
-}

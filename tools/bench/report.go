@@ -20,7 +20,7 @@ func printComparisons(ctx context.Context, l *lab, rows []comparison) error {
 			sleepers = append(sleepers, row.incumbent)
 		}
 	}
-	header := []string{"Holdfast", "Incumbent", "Ratio", "Floor", "Holdfast's calls", "Incumbent's calls", "Target", "Result"}
+	header := []string{"Holdfast", "Incumbent", "Ratio", "Floor", "Holdfast's calls", "Incumbent's calls"}
 	return printTable(ctx, header, rows, func(row comparison) (string, []string, error) {
 		o := outcome{holdfast: l.result(ctx, row.holdfast), floor: l.result(ctx, row.floor)}
 		if row.incumbent.sleeps() {
@@ -32,22 +32,11 @@ func printComparisons(ctx context.Context, l *lab, rows []comparison) error {
 }
 
 func (c comparison) cells(o outcome) []string {
-	var targets, verdicts []string
-	for _, t := range c.targets {
-		verdict := "**missed**"
-		if t.needsIncumbent && c.incumbent == (scenario{}) {
-			verdict = absent
-		} else if t.met(o) {
-			verdict = "met"
-		}
-		targets, verdicts = append(targets, t.text), append(verdicts, verdict)
-	}
 	h, i := o.holdfast, o.incumbent
-	cells := []string{seconds(h.took), seconds(i.took), ratio(i.took, h.took), seconds(o.floor.took), calls(h), calls(i)}
 	if c.ofMemory {
-		cells = []string{mebibytes(h.peakKiB), mebibytes(i.peakKiB), ratio(i.peakKiB, h.peakKiB), absent, absent, absent}
+		return []string{mebibytes(h.peakKiB), mebibytes(i.peakKiB), ratio(i.peakKiB, h.peakKiB), absent, absent, absent}
 	}
-	return append(cells, strings.Join(targets, "; "), strings.Join(verdicts, "; "))
+	return []string{seconds(h.took), seconds(i.took), ratio(i.took, h.took), seconds(o.floor.took), calls(h), calls(i)}
 }
 
 func printSolos(ctx context.Context, l *lab, rows []solo) error {

@@ -68,7 +68,7 @@ func checkDraft(d store.Draft) []error {
 	}
 	staysDisabled := disabled(d.Current) && d.Attr(Enabled) == "false"
 	if date, removed := removedDate(d.Current, d.Wanted); removed && staysDisabled && !d.Value.Present() {
-		problems = append(problems, store.Problemf(date, "removing %s writes the value again, and Key Vault withholds it while the secret is disabled: set enabled = true for one apply", date))
+		problems = append(problems, store.SettingProblemf(date, "removing %s writes the value again, and Key Vault withholds it while the secret is disabled: set enabled = true for one apply", date))
 	}
 	return problems
 }

@@ -109,7 +109,7 @@ func parseDescription(text string) (string, error) {
 func checkDraft(d store.Draft) []error {
 	var problems []error
 	refuse := func(attr store.Attr, format string, args ...any) {
-		problems = append(problems, store.Problemf(attr, format, args...))
+		problems = append(problems, store.SettingProblemf(attr, format, args...))
 	}
 	const recreate = "To go ahead, and lose its history and labels, run `destroy -refresh=false -target=` with its address, and apply again"
 
