@@ -183,7 +183,7 @@ const (
 	addMoved = "If a resource was renamed or moved to another module, add a moved block:\n\n" +
 		"  moved {\n    from = OLD_ADDRESS\n    to   = NEW_ADDRESS\n  }\n\n"
 	useForEach   = "If items of a list shifted under count, switch to for_each, and add a moved block from each index to its key."
-	ifDestroying = "\n\nIf this is a destroy, run it with -refresh=false, which skips the plan that is refused."
+	ifDestroying = "\n\nIf this is a destroy, run it with -refresh=false, which skips the plan that is refused"
 	twoApplies   = `first add the new resource or key with if_exists = "adopt" and on_drift = "keep", and apply; ` +
 		`then remove the old one, and apply again. With holder_tags = false, also give the old one on_destroy = "keep" in the first apply.`
 )

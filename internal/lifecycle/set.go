@@ -83,7 +83,7 @@ func (s Set) Refresh(ctx context.Context, prior SetState, spec SetSpec) (SetStat
 		}
 		return &result.State, nil, err
 	})
-	if all, joined := err.(interface{ Unwrap() []error }); joined { //nolint:errorlint // Each joins them
+	if all, joined := err.(interface{ Unwrap() []error }); joined { // as Each joins them
 		return SetState{}, all.Unwrap()[0] // the rest nearly always say the same
 	}
 	state := SetState{Members: make(map[string]State, len(members))}

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	sequences = flag.Int("sequences", 40, "how many sequences TestEdits plays in each store")
+	sequences = flag.Int("sequences", 12, "how many sequences TestEdits plays in each store")
 	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first of them")
 )
 

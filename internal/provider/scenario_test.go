@@ -71,14 +71,13 @@ type report struct {
 	text string
 }
 
-func (r report) says(phrases ...string) report {
+func (r report) says(phrases ...string) {
 	r.t.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(r.text, phrase) {
 			r.t.Errorf("no %q in:\n%s", phrase, r.text)
 		}
 	}
-	return r
 }
 
 func (s *scenario) try(config string, replace ...string) (report, error) {
@@ -103,9 +102,9 @@ func (s *scenario) apply(config string, replace ...string) report {
 	return said
 }
 
-func (s *scenario) fails(config string, replace ...string) report {
+func (s *scenario) fails(config string) report {
 	s.Helper()
-	said, err := s.try(config, replace...)
+	said, err := s.try(config)
 	if err == nil {
 		s.Fatalf("it did not fail:\n%s", said.text)
 	}
