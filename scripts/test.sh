@@ -8,10 +8,13 @@ if [ "$peers" -ne 0 ] && { [ "$peers" -ne 3 ] || [ -n "${CI:-}" ]; }; then
 	exit "$peers"
 fi
 
+# These go without the race detector: the parsers start no goroutine, and the acceptance tests build the provider
+# themselves, with it where they test concurrency. The two groups run side by side, since both spend time waiting.
+plain='/tests/acceptance$|/internal/(keyfile|migrate|pemtext)$'
 status=0
-# The acceptance tests build the provider themselves, with the race detector where they test concurrency.
-go list ./... | grep -v '/tests/acceptance$' | xargs go test -race -timeout 60m || status=1
-go test -timeout 60m -parallel "$((2 * $(getconf _NPROCESSORS_ONLN)))" ./tests/acceptance || status=1
+go list ./... | grep -E "$plain" | xargs go test -timeout 60m -parallel "$((2 * $(getconf _NPROCESSORS_ONLN)))" &
+go list ./... | grep -Ev "$plain" | xargs go test -race -timeout 60m || status=1
+wait $! || status=1
 if [ "$peers" -ne 0 ]; then
 	echo "Left out: the tests that need Terraform, OpenTofu, other providers, moto, Vault, OpenSSH, GoReleaser, the AWS CLI or the Azure SDK for Python." >&2
 	echo "Install micromamba or conda to run them." >&2

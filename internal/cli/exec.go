@@ -19,9 +19,9 @@ func execCommand() *cobra.Command {
 		Use:   "exec LOCATION... -- COMMAND [ARGUMENT...]",
 		Short: "Run a command with secrets as environment variables",
 		Long: `Run a command with the secrets under each location as environment variables: the key db/password becomes
-DB_PASSWORD. A later location wins over an earlier one, and both over the environment. An empty location is an error.
+DB_PASSWORD. A later location wins over an earlier one, and both over the environment. A location with no secrets is an error.
 
-On Unix the command takes holdfast's account, so signals and the exit status are its own.`,
+On Unix the command replaces the holdfast process, so signals and the exit status are its own.`,
 		Example: `  holdfast exec ssm:/app/prod -- sh -c 'test -n "$DB"'
   holdfast exec ssm:/app/prod keyvault:my-vault -- true`,
 		Args: func(cmd *cobra.Command, args []string) error {

@@ -19,7 +19,7 @@ func exportCommand() *cobra.Command {
 		Use:   "export LOCATION",
 		Short: "Print the secrets under a location, or write them to a file",
 		Long: `Print the secrets under a location, as dotenv unless --format or the name given to --output says otherwise.
-A file is replaced in one step, and only its owner can read it. An empty location is an error.`,
+A file is replaced in one step, and only its owner can read it. A location with no secrets is an error.`,
 		Example: `  holdfast export ssm:/app/prod --output .env
   holdfast export keyvault:my-vault --format json
   eval "$(holdfast export ssm:/app/prod --format shell)"`,

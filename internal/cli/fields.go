@@ -17,7 +17,7 @@ const respelledObject = "a JSON object, spelled in a way that the store does not
 type fieldFlags struct{ fields, text bool }
 
 func (f *fieldFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.fields, "fields", false, "where a secret has fields, as in Vault: a JSON object gives them, however it is spelled")
+	cmd.Flags().BoolVar(&f.fields, "fields", false, "where a secret has fields, as in Vault: store a JSON object's members as the fields")
 	cmd.Flags().BoolVar(&f.text, "text", false, "where a secret has fields: a JSON object keeps its spelling, as one field if need be")
 	cmd.MarkFlagsMutuallyExclusive("fields", "text")
 }

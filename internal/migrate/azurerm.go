@@ -13,7 +13,7 @@ var azure = &cloud{
 	settings: settings{
 		"features": {fate: irrelevant, nested: settings{
 			"key_vault": {fate: irrelevant, nested: settings{
-				"recover_soft_deleted_secrets": {fate: listedIfOff, note: "recover_soft_deleted_secrets is not carried over: holdfast always recovers a deleted name."},
+				"recover_soft_deleted_secrets": {fate: listedIfOff, note: "recover_soft_deleted_secrets is not carried over: holdfast recovers a secret that it destroyed itself."},
 			}.with(irrelevant, "*")},
 			"skip_import_check_on_create_and_allow_overwriting_existing_resources": {
 				fate: listedIfOn, note: `Overwriting on create is not carried over: set if_exists = "adopt" on the secrets that need it.`,
