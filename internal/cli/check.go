@@ -47,7 +47,7 @@ nothing is found, and 3 if something is.`,
 	return cmd
 }
 
-// durationFlag takes days too.
+// durationFlag is a duration flag that also accepts days, such as 30d.
 type durationFlag time.Duration
 
 func (d *durationFlag) String() string { return store.FormatDuration(time.Duration(*d)) }

@@ -11,7 +11,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// difference is a key that two locations do not have alike.
+// difference is a key that differs between two locations.
 type difference struct {
 	Key    string `json:"key"`
 	Status status `json:"status"`
@@ -60,7 +60,7 @@ and 3 if they differ, or a disabled secret cannot be compared.`,
 	return cmd
 }
 
-// inSpellingOf respells the second's keys as the first has them, where either store takes the two for one.
+// inSpellingOf renames the keys of second to match first, where either store treats the two spellings as the same name.
 func inSpellingOf(first, second map[string]store.Value, sets []operations.Location) map[string]store.Value {
 	canonical := func(key string) string { return sets[0].Rules.Canonical(sets[1].Rules.Canonical(key)) }
 	unmatched := map[string]string{}

@@ -13,7 +13,7 @@ import (
 
 const respelledObject = "a JSON object, spelled in a way that the store does not keep\nStore its members with --fields, or its exact text with --text"
 
-// fieldFlags say what becomes of a JSON object, in a store whose secrets have fields.
+// fieldFlags say how a JSON object is stored, in a store whose secrets have fields.
 type fieldFlags struct{ fields, text bool }
 
 func (f *fieldFlags) add(cmd *cobra.Command) {
@@ -31,8 +31,8 @@ func (f *fieldFlags) check(manager operations.Secret) error {
 
 func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
 
-// respelled reports whether the store would keep a JSON object as text. An edited copy of a secret would then
-// take the place of all its fields.
+// respelled reports whether text is a JSON object that is not in the store's canonical form. It would be stored as text
+// in one field, so writing an edited copy of a secret would replace all its fields.
 func respelled(rules *store.Rules, text string) bool {
 	var members map[string]json.RawMessage
 	return rules.Objects != nil && json.Unmarshal([]byte(withoutBOM(text)), &members) == nil && members != nil &&

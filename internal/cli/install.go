@@ -86,8 +86,8 @@ Add this to your configuration and run init, with -upgrade to move a project to 
 `, outcome, pkg.Version, printable(pkg.Path), requirement)
 }
 
-// findObstacles returns each block that hides the mirror from one of the tools. A file that cannot
-// be read is only a warning, as it is to them.
+// findObstacles returns each block that hides the mirror from one of the tools. A file that cannot be read is only a
+// warning, as it is in Terraform and OpenTofu.
 func findObstacles(stderr io.Writer, mirror install.Mirror, tools ...install.Tool) []*install.Obstacle {
 	var found []*install.Obstacle
 	var warned string

@@ -39,7 +39,7 @@ func entryOf(rules *store.Rules, secret store.Secret, withValue bool) entry {
 
 // printEntries prints these first columns, and then each entry's settings and value.
 func printEntries(s *session, out listing[entry], rules *store.Rules, entries []entry, header []string, first func(entry) []string) error {
-	// Free text goes last, where its length moves nothing.
+	// Free text goes last, so that its length does not shift other columns.
 	attrs := slices.Sorted(maps.Keys(rules.Settings))
 	attrs = append(slices.DeleteFunc(attrs, func(attr store.Attr) bool { return attr == store.Description }), store.Description)
 	for _, attr := range attrs {

@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/lifecycle"
 )
 
-// say tells the user something, apart from the command's output.
+// say prints a message to standard error.
 func (s *session) say(format string, args ...any) {
 	s.bar.clear()
 	fmt.Fprintln(s.ErrOrStderr(), printable(fmt.Sprintf(format, args...)))

@@ -52,7 +52,7 @@ func (f *metadataFlags) parse(rules *store.Rules) (store.Metadata, error) {
 	return named, nil
 }
 
-// settable adds how to follow a refusal's advice, which is in the words of a configuration.
+// settable adds a hint about --set to an error whose advice is written as a Terraform argument.
 func settable(err error) error {
 	if problem, found := errors.AsType[*store.Problem](err); found && problem.AdvisesSetting {
 		return withHint(err, "here, a setting is given as --set NAME=VALUE")

@@ -57,7 +57,8 @@ func printDiff(w io.Writer, changes []migrate.Change) error {
 	return out.Flush()
 }
 
-// printNotes prints each text once, above its places. Their lines count in the files as they now are.
+// printNotes prints each text once, above the places that it applies to. Line numbers refer to the files as they are on
+// disk now.
 func printNotes(w io.Writer, notes []migrate.Note, written bool) {
 	headings := map[migrate.NoteKind]string{migrate.Untranslated: "not translated", migrate.Differs: "differs"}
 	var texts []string

@@ -18,8 +18,8 @@ import (
 // pasteTime is long enough for the rest of a paste to arrive.
 const pasteTime = 300 * time.Millisecond
 
-// promptValue asks twice, without echo. That also catches a paste of several lines, whose rest it then
-// swallows so that the shell neither shows nor runs it.
+// promptValue asks twice, without echo. That also catches a paste of several lines, and then discards the rest of it so
+// that the shell neither shows nor runs it.
 func promptValue(address store.Address) (string, error) {
 	fd := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(fd)
@@ -43,7 +43,7 @@ func promptValue(address store.Address) (string, error) {
 	return value, err
 }
 
-// readHidden reads a line from a terminal in raw mode. It drops nothing in silence, as line editors do.
+// readHidden reads a line from a terminal in raw mode. Unlike a line editor, it never drops a key silently.
 func readHidden(keys *bufio.Reader, prompt string) (string, error) {
 	const interrupt, endOfFile, backspace, killLine, erase = 0x03, 0x04, 0x08, 0x15, 0x7f
 	fmt.Fprint(os.Stderr, prompt)

@@ -14,7 +14,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// largestInput is beyond what any store holds.
+// largestInput is the most that put reads. No store accepts more.
 const largestInput = 1 << 20
 
 type putFlags struct {
@@ -42,7 +42,7 @@ A new one is encrypted.`,
 	}, func(s *session, args []string) error { return settable(runPut(s, args[0], flags)) })
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if errors.As(err, new(*pflag.NotExistError)) || errors.As(err, new(*pflag.InvalidSyntaxError)) {
-			return errors.New("put has no such flag, and takes no value as an argument") // which this may be
+			return errors.New("put has no such flag, and takes no value as an argument") // the flag is not quoted, because it may be a secret
 		}
 		return err
 	})

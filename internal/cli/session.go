@@ -29,7 +29,7 @@ type session struct {
 	verbose bool
 }
 
-// storeCommand gives cmd what all such commands have.
+// storeCommand adds the flags and setup that all commands on stores share.
 func storeCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
 	s := &session{Command: cmd, stores: map[string]*stores.Pool{}}
 	cmd.Flags().DurationVar(&s.timeout, "timeout", 5*time.Minute, "keep retrying each secret for at most `D`")
@@ -49,7 +49,7 @@ func storeCommand(cmd *cobra.Command, run func(s *session, args []string) error)
 	return cmd
 }
 
-// arguments accepts exactly these. It never repeats a surplus one, which may be a value.
+// arguments requires exactly the named arguments. Its error never quotes an extra one, which may be a secret.
 func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != len(names) {
@@ -121,7 +121,7 @@ func (s *session) read(ctx context.Context, address string) (operations.Secret, 
 	return manager, secret, notices, s.missing(manager, err)
 }
 
-// missing puts a store's "not found" plainly.
+// missing rewords a store's "not found" error, and says if the secret can be recovered.
 func (s *session) missing(manager operations.Secret, err error) error {
 	if !errors.Is(err, store.ErrNotFound) {
 		return err

@@ -19,9 +19,9 @@ func stopSignals() []os.Signal {
 
 // signalRelay prepares a child that has not started, and returns what passes a signal on to it.
 //
-// On a terminal the child stays in our process group, so that it can prompt and be suspended; the
-// terminal's signals then reach it without us. Elsewhere it gets a group of its own, so that a signal
-// sent to our whole group does not reach it twice, and we stand in for the terminal.
+// On a terminal the child stays in our process group, so that it can prompt and be suspended; the terminal's signals
+// then reach it without us. Elsewhere it gets a group of its own, so that a signal sent to our whole group does not
+// reach it twice, and we forward the signals that a terminal would send.
 func signalRelay(child *exec.Cmd) func(syscall.Signal) {
 	ownGroup := !hasTerminal()
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: ownGroup}

@@ -27,7 +27,7 @@ func (t *transfer) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&t.dryRun, "dry-run", "n", false, "show what would change, and write nothing")
 }
 
-// obstacles are the effects that take --overwrite.
+// obstacles are the effects that need --overwrite.
 var obstacles = map[operations.Effect]string{operations.Replaces: "has a different value", operations.Recovers: "is deleted, and still has its value"}
 
 func (t *transfer) run(s *session, set operations.Location, puts map[string]operations.Put) error {

@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// cloudVariables matches the names that may sign a client in to a real cloud or send it there. Whole
-// families go, since SDKs keep adding to them. It must mean the same to Go and to awk.
+// cloudVariables matches the names that may sign a client in to a real cloud or send it there. It matches whole
+// prefixes, because SDKs keep adding to them. It must mean the same to Go and to awk.
 const cloudVariables = `^((AWS|ARM|AZURE|MSI|VAULT|BAO|TERRAFORM_VAULT)_[A-Za-z0-9_]*|IDENTITY_(ENDPOINT|HEADER)|IMDS_ENDPOINT)$`
 
 var cloudVariable = regexp.MustCompile(cloudVariables)

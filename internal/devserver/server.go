@@ -1,7 +1,6 @@
-// Package devserver serves SSM Parameter Store, Secrets Manager, STS caller identity and Key Vault
-// secrets on loopback, over their real wire protocols. It shares no code with the drivers, so that
-// it can catch their mistakes, and where a service's behaviour is in doubt it takes the reading
-// that is hardest on a client.
+// Package devserver serves SSM Parameter Store, Secrets Manager, STS caller identity and Key Vault secrets on loopback,
+// over their real wire protocols. It shares no code with the drivers, so that it can catch their mistakes, and where a
+// service's behaviour is unclear it picks the one that is hardest on a client.
 package devserver
 
 import (

@@ -22,8 +22,7 @@ import (
 // Source is the provider's address. Its host is reserved, so no registry can answer for it.
 const Source = "holdfast.internal/holdfast/holdfast"
 
-// developmentPrefix starts the version of every development build. It is not a pre-release,
-// because init passes those over.
+// developmentPrefix starts the version of every development build. It is not a pre-release, because init skips pre-releases.
 const developmentPrefix = "0.0."
 
 // ErrVersionTaken reports that a release's version is already installed with other bytes.

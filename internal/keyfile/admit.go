@@ -32,7 +32,8 @@ var (
 	}}
 )
 
-// admit names the values and sorts them by key, or lists every key that the target cannot hold.
+// admit returns the values under their names in the target, sorted by key. Its error lists every key that the target
+// cannot hold.
 func admit(target string, values map[string]store.Value, nameOf func(key string) string, obstacles ...obstacle) ([]entry, error) {
 	var problems, hints []string
 	refuse := func(keys []string, what, hint string) {

@@ -124,7 +124,7 @@ func (c *collector) add(line int, key, text string) error {
 	return c.spend(line, len(text))
 }
 
-// spend bounds what aliases, and long names with many keys below them, can make of a small file.
+// spend limits the flattened size. YAML aliases, or a long name with many keys below it, can expand a small file enormously.
 func (c *collector) spend(line, size int) error {
 	if c.size += size; c.size > MaxSize {
 		return errorAt(line, "the keys and values come to more than %d MiB once flattened\nsplit the file", MaxSize>>20)

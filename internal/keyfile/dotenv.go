@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	// A newline stays as it is, which every reader takes; most would turn a carriage return into one.
+	// A newline is not escaped, because every reader accepts it. A carriage return is, because most would turn it into a newline.
 	escapeDotenv   = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`", "\r", `\r`)
 	unescapeDotenv = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, "$", "\\`", "`", `\r`, "\r", `\n`, "\n", `\t`, "\t")
 )
@@ -26,7 +26,7 @@ const blanks = " \t\u00a0"
 var (
 	assignment      = regexp.MustCompile(`^(?:export[` + blanks + `]+)?([\pL\pN_./-]+)[` + blanks + `]*=`)
 	trailingComment = regexp.MustCompile(`[` + blanks + `]#.*`)
-	// wrappedBase64 matches an unquoted value whose last line, with its padding, would pass for NAME=.
+	// wrappedBase64 matches an unquoted value whose last line, with its padding, would be read as NAME=.
 	wrappedBase64 = regexp.MustCompile(`^[A-Za-z0-9+/]{16,}\n(?:[A-Za-z0-9+/]+==|[A-Za-z0-9+/]*[a-z][A-Za-z0-9+/]*=)$`)
 )
 
@@ -76,7 +76,7 @@ func readDotenv(text string, into *collector) error {
 	return nil
 }
 
-// isComment reports whether a line, or the rest of one, says nothing.
+// isComment reports whether a line, or the rest of one, is blank or a comment.
 func isComment(line string) bool {
 	line = strings.TrimLeft(line, blanks)
 	return line == "" || line[0] == '#'

@@ -18,7 +18,7 @@ func Variable(key string) string { return strings.ToUpper(underscore(key, notInV
 // identifier is the Terraform variable for a key.
 func identifier(key string) string { return underscore(key, notInIdentifier) }
 
-// underscore replaces the forbidden characters, and shields a first one that cannot begin a name.
+// underscore replaces forbidden characters with "_", and adds a leading "_" if the first character cannot begin a name.
 func underscore(key string, forbidden *regexp.Regexp) string {
 	name := forbidden.ReplaceAllLiteralString(key, "_")
 	if strings.IndexAny(name, "0123456789-") == 0 {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// yamlCounter counts the entries of a YAML file without building them. The library has no limit of its
-// own, and takes some hundred bytes for an entry or a comment that is written in two.
+// yamlCounter counts the entries of a YAML file without building them. The library has no limit of its own, and uses
+// hundreds of bytes of memory for a two-byte entry or comment.
 //
 // It knows only enough YAML to step over strings. Syntax errors are left to the library.
 type yamlCounter struct {

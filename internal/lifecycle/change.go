@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// change is the step from what the store has to what a spec asks. Plans check it and applies make it.
+// change is the difference between what the store has and what a spec asks for. A plan checks it, and an apply makes it.
 type change struct {
 	decision
 
@@ -36,7 +36,7 @@ func (m Manager) change(prior State, spec Spec, current store.Secret, decided de
 	if c.replacesValue() {
 		c.written = m.Time().Truncate(time.Second)
 	}
-	// A switch of form may always encrypt the value, but may decrypt only one that this holder wrote.
+	// A change of form may always encrypt the value, but may decrypt it only if this holder wrote it.
 	if c.write || prior.Form != spec.Form && (prior.Form == Insecure || prior.wrote(spec.Value)) {
 		c.implied = impliedAttrs(c.rules, prior.Spec, spec, current.Attrs)
 	}
@@ -122,7 +122,7 @@ type Preview struct {
 	ReplacesValue, EditsMetadata bool
 }
 
-// Preview checks a write by someone who is no holder. current has no Attrs if the secret is new.
+// Preview checks a write by a caller that is not a holder. current has no Attrs if the secret is new.
 func (m Manager) Preview(spec Spec, current store.Secret) (Preview, error) {
 	c := m.change(State{}, spec, current, decide(takenOver, spec))
 	return Preview{c.metadata(), c.replacesValue(), c.editsMetadata()}, c.check()

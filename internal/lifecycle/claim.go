@@ -6,14 +6,14 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// existing is a secret that has the name that a create wants.
+// existing is a secret that already has the name that a create wants.
 type existing struct {
 	store.Secret
 
 	deleted bool // and recoverable
 }
 
-// claim is the right that a create has to an existing secret. This is the rule for adoption.
+// claim is the reason why a create may take over an existing secret. claimOn has the rule for adoption.
 type claim int
 
 const (
@@ -41,10 +41,10 @@ func (m Manager) claimOn(found existing, holders Holders, spec Spec) claim {
 	return noClaim
 }
 
-// continues reports whether the secret goes on as it is, as opposed to being refused or started afresh.
+// continues reports whether the create takes the secret over as it is, instead of failing or starting afresh.
 func (c claim) continues() bool { return c != noClaim && c != discarded }
 
-// decide says whether a create that continues the secret writes the value.
+// decide says whether a create that takes the secret over also writes the value.
 func (c claim) decide(found store.Secret, holders Holders, spec Spec) decision {
 	previous, _ := holders.handingOver()
 	switch {

@@ -10,8 +10,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Create makes the secret, or takes over the one that is there. If it fails after it may have written or marked the
-// secret, the Result has a state whose phase has Failed. That must be stored, so that the secret is not forgotten.
+// Create creates the secret, or takes over an existing one. If it fails after it may have written or marked the secret,
+// the Result has a state for which Phase.Failed is true. The caller must store that state, so that the secret is not
+// forgotten.
 func (m Manager) Create(ctx context.Context, spec Spec) (_ Result, err error) {
 	defer store.Withhold(&err, spec.Value)
 	account, err := m.Account(ctx)
@@ -48,13 +49,13 @@ func (m Manager) createLocked(ctx context.Context, spec Spec, record Record) (Re
 	return result, nil
 }
 
-// creator is one create, with how far it has got.
+// creator runs one create, and tracks its progress.
 type creator struct {
 	Manager
 
 	spec   Spec
-	record Record // with the role and the writer that the create is heading for
-	// mayHaveWritten says that the store may have been changed. wrote is the version that it is known to have written.
+	record Record // has the role and the writer that apply if the create succeeds
+	// mayHaveWritten says that the store may have been changed. wrote is the version that the create is known to have written.
 	mayHaveWritten bool
 	wrote          store.Secret
 }
@@ -65,7 +66,7 @@ var errAbsent = errors.New("the store says that the name is taken, but shows no 
 func (c *creator) create(ctx context.Context) (result Result, err error) {
 	err = store.Retry(ctx, func() error {
 		result, err = c.attempt(ctx)
-		// The store may have been made earlier in this apply, and neither its name nor its roles work at once.
+		// The store may have been created earlier in this apply, and its host name and roles take a while to work.
 		if errors.Is(err, store.ErrNoStore) || errors.Is(err, store.ErrRolePending) || errors.Is(err, errAbsent) {
 			return store.Temporary(err)
 		}
@@ -124,7 +125,7 @@ func (c *creator) takeOver(ctx context.Context) (Result, error) {
 	c.spec.Rotated = current.Rotated
 	found := existing{Secret: current}
 	holders, err := c.holders(ctx, current)
-	if err != nil && (c.NoMarks || c.spec.IfExists != Adopt) { // it can do without the marks of older versions
+	if err != nil && (c.NoMarks || c.spec.IfExists != Adopt) { // go on without the marks of older versions
 		holders, err = MarksIn(current.Tags), nil
 	}
 	if err != nil {
@@ -165,7 +166,7 @@ func (c *creator) continueWith(ctx context.Context, claim claim, current store.S
 	return result, err
 }
 
-// takeOverDeleted deals with a deleted secret that has the name, and may have been deleted just before the given time.
+// takeOverDeleted deals with a deleted secret that has the name. since is passed to AwaitDeleted.
 func (c *creator) takeOverDeleted(ctx context.Context, since time.Time) (Result, error) {
 	deleted, err := c.AwaitDeleted(ctx, since)
 	switch {
@@ -195,7 +196,7 @@ func (c *creator) takeOverDeleted(ctx context.Context, since time.Time) (Result,
 	if claim != discarded {
 		return c.continueWith(ctx, claim, current, MarksIn(current.Tags))
 	}
-	// Nothing of its past stays but its history.
+	// Replace the value, settings and tags. Only the history stays.
 	change.log(ctx, "recovering")
 	secret, err := c.Store.Write(ctx, current, value, change.metadata())
 	return c.applied(change, secret), err
@@ -233,8 +234,9 @@ func (c *creator) recoverAndMark(ctx context.Context, claim claim) (store.Secret
 	return current, nil
 }
 
-// leftBehind returns the state of a failed create that has written or marked the secret, or else nothing. If it cannot
-// tell, or a write may still be on its way, the state is Unconfirmed, and the next refresh settles it.
+// leftBehind returns the state to keep after a failed create, or nothing if the create neither wrote nor marked the
+// secret. If that is unknown, or a write may still be in flight, the phase is Unconfirmed, and the next refresh finds
+// out.
 func (c *creator) leftBehind(ctx context.Context) Result {
 	if !c.mayHaveWritten || c.NoMarks && c.wrote.Version == "" {
 		return Result{}

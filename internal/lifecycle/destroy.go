@@ -16,11 +16,11 @@ type outcome int
 
 const (
 	released  outcome = iota // it was deleted, or left with no holder
-	stillUsed                // another holder has it, or this one's replacement
+	stillUsed                // another holder, or this holder's replacement, uses it
 )
 
-// Destroy lets go of the secret. Only the last holder deletes it. If the holders cannot be read, it is kept.
-// next is nil unless a forced replacement follows.
+// Destroy releases the secret. Only the last holder deletes it. If the holders cannot be read, it is kept. next is nil
+// unless a forced replacement follows.
 func (m Manager) Destroy(ctx context.Context, prior State, next *Replacement) ([]Notice, error) {
 	_, notices, err := m.destroy(ctx, prior, next)
 	return notices, err
@@ -104,7 +104,7 @@ func (s State) tainted() State {
 	return s
 }
 
-// destroyMissing finishes a destroy whose read failed, if that shows that the secret is not live.
+// destroyMissing finishes a destroy whose read failed because the secret or its store is gone. It returns any other failure.
 func (m Manager) destroyMissing(ctx context.Context, prior State, failure error) ([]Notice, error) {
 	switch {
 	case errors.Is(failure, store.ErrUnresolved):
@@ -134,12 +134,12 @@ func (m Manager) destroyMissing(ctx context.Context, prior State, failure error)
 	return m.Delete(ctx, deleted, Purge, nil)
 }
 
-// deleteOwn deletes a secret that only this holder has. If the delete can be undone, it first says so in its mark,
-// which lets a later create tell the secret from one that someone deleted by mistake.
+// deleteOwn deletes a secret that has no other holder. If the delete can be undone, it first sets its mark to
+// "destroyed", so that a later create can tell this delete from someone's mistake.
 func (m Manager) deleteOwn(ctx context.Context, prior State, current store.Secret, holders Holders) ([]Notice, error) {
 	_, recycles := m.Store.(store.Recycler)
 	if holding, marked := holders[prior.Holder]; marked && recycles {
-		// If this fails, that create only has to adopt the secret.
+		// If this fails, a later create just needs if_exists = "adopt".
 		_, _ = m.setHolders(ctx, current, Holders{prior.Holder: {holding.Role, wasDestroyed}})
 	}
 	m.Run.deleted.Store(m.canonical(), true)

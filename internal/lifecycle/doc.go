@@ -12,6 +12,6 @@
 //   - A handover is a forced replacement in the same place: the old instance leaves the secret to the new one.
 //   - A Run is what the managers of one plan, or of one apply, share.
 //
-// The main rule is that an irreplaceable value is overwritten or deleted only when the user asks for just
-// that. rule.go has the decisions, and every write and delete follows from them.
+// The main rule is that an irreplaceable value is overwritten or deleted only when the user explicitly asks for it.
+// rule.go has the decisions, and every write and delete follows from them.
 package lifecycle

@@ -22,8 +22,8 @@ const (
 	shown = 20
 )
 
-// Each runs do for the set's keys concurrently, each under the set's timeout, and starts no more after a failure.
-// It returns the result of each key that it started, failed or not, and one notice for all keys with the same one.
+// Each runs do for the set's keys concurrently, each under the set's timeout, and starts no more after a failure. It
+// returns the result of each key that it started, failed or not, and merges the notices that share a topic.
 func Each[T any](ctx context.Context, s Set, keys []string, do func(_ context.Context, key string, member Manager) (T, []Notice, error)) (map[string]T, []Notice, error) {
 	results, notices, failures := make(map[string]T, len(keys)), map[string][]Notice{}, map[string]error{}
 	var mu sync.Mutex
@@ -57,7 +57,7 @@ func Each[T any](ctx context.Context, s Set, keys []string, do func(_ context.Co
 	return results, merged(notices), KeyErrors(failures)
 }
 
-// merged gives one notice for all the keys that have one on the same topic.
+// merged combines the keys' notices into one for each topic.
 func merged(byKey map[string][]Notice) []Notice {
 	first, others := map[string]Notice{}, map[string][]string{}
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {

@@ -17,7 +17,7 @@ const (
 	DefaultAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 )
 
-// MaxLength is beyond what any store holds.
+// MaxLength is the longest value that a recipe may ask for. It is more than any store accepts.
 const MaxLength = 1 << 16
 
 // weakBits is the strength below which a recipe earns a warning.
@@ -29,7 +29,7 @@ type Recipe struct {
 	Alphabet string
 }
 
-// CheckAlphabet refuses an alphabet that leaves nothing to chance.
+// CheckAlphabet refuses an alphabet with fewer than two different characters.
 func CheckAlphabet(alphabet string) error {
 	if len(Recipe{Alphabet: alphabet}.characters()) < 2 {
 		return errors.New("it must list at least two different characters")
@@ -56,7 +56,7 @@ func (r Recipe) draw() store.Value {
 	return store.NewValue(string(text))
 }
 
-// generate draws a value that the store accepts: an alphabet can spell something that it refuses.
+// generate draws values until the store's rules accept one, because a random string can contain a forbidden sequence.
 func (r Recipe) generate(rules *store.Rules, draft store.Draft) (store.Value, error) {
 	var err error
 	for range 100 {

@@ -18,8 +18,8 @@ import (
 type Replacement struct {
 	// Successors has an entry for each secret of the new instance, by canonical address.
 	Successors map[string]Successor `json:"successors,omitempty"`
-	// Unlocated is not nil if the new instance's location or keys are unknown until the apply. It has an entry for each
-	// key that is known. A single secret's key is empty.
+	// Unlocated is non-nil if the new instance's location or keys are unknown until the apply. It has an entry for each
+	// known key. A single secret uses the empty key.
 	Unlocated map[string]Successor `json:"unlocated,omitzero"`
 }
 
@@ -56,8 +56,9 @@ func (p Plan) Intent(spec Spec) Intent {
 	return Leaves
 }
 
-// AgainstReplacing returns an error if a forced replacement could fail to store a new value. With create_before_destroy,
-// which a provider cannot see, the new instance comes first and adopts the old value.
+// AgainstReplacing returns an error if a forced replacement could fail to store a new value. With
+// create_before_destroy, which a provider cannot detect, the new instance is created first, and would adopt the old
+// value.
 func (p Plan) AgainstReplacing(spec Spec) error {
 	if p.Write && !p.Recreate && !spec.FormUnknown && spec.IfExists == Adopt && !decide(takenOver, spec).write {
 		return errors.New("the value changes, and the instance is replaced as well. The new instance could adopt the secret and keep the old value, so that the new one is never stored\n" +
@@ -100,7 +101,7 @@ func (m Manager) CheckReplacement(spec Spec, intent Intent) error {
 	return nil
 }
 
-// mayBeIgnored reports whether the refresh found someone else's value, which the holder would revert but for ignore_changes.
+// mayBeIgnored reports whether the refresh found an outside write that ignore_changes may be keeping from being reverted.
 func (r refresh) mayBeIgnored(intent Intent) bool {
 	if r.seen == nil || r.state.policy() != enforced || r.state.Phase != Managed {
 		return false
@@ -120,7 +121,7 @@ func (r *Replacement) successorAt(m Manager) (Successor, bool) {
 	return successor, found
 }
 
-// handover is a secret between the destroy of its holder and the create of the replacement.
+// handover records a secret whose holder has been destroyed, and whose new instance has not been created yet.
 type handover struct {
 	Successor
 
@@ -168,7 +169,8 @@ func (m Manager) handOver(ctx context.Context, prior State, successor Successor)
 	return nil, nil
 }
 
-// rotates reports whether the replacement asks for a new generated value. It does not for a guest, nor for a value that is kept.
+// rotates reports whether the replacement asks for a new generated value. A guest never does, and an outside write that
+// is to be kept is not rotated.
 func (h handover) rotates(next Form) bool {
 	prior := h.prior
 	return prior.Form == Generated && next == Generated && prior.Role == Owner && (prior.Writer == Self || !prior.keeps() && prior.Phase == Managed)
@@ -199,12 +201,12 @@ func (r *Run) takeHandover(m Manager, account Account, spec Spec) (handover, boo
 	defer r.mu.Unlock()
 	fits := func(h handover) bool { return !h.inSet && !m.inSet() && h.prior.Account == account }
 	if h, found := r.take(m.canonical(), func(h handover) bool { return fits(h) && h.Form == spec.Form && h.prior.OnDrift == spec.OnDrift }); found {
-		return h, true // of two holders of one secret that are both replaced, the more likely one
+		return h, true // if two holders of one secret are both replaced, prefer the one with the same settings
 	}
 	return r.take(m.canonical(), fits)
 }
 
-// takeHandovers returns those that wait for a set's new instance, by key. All are from the same old set.
+// takeHandovers returns the handovers that wait for a set's new instance, by key. All are from the same old set.
 func (r *Run) takeHandovers(s Set, account Account, keys []string) map[string]handover {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -238,7 +240,8 @@ func (r *Run) take(address store.Address, fits func(handover) bool) (handover, b
 	return h, true
 }
 
-// succeed is the create of a replacement. If it fails, the instance still goes into state, as tainted.
+// succeed creates the successor in a handover, by updating the secret. If that fails, the instance still goes into
+// state, as tainted.
 func (m Manager) succeed(ctx context.Context, from handover, spec Spec) (Result, error) {
 	plan := from.plan(spec)
 	result, err := m.Update(ctx, from.prior, spec, plan)

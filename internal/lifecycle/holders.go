@@ -29,7 +29,7 @@ const (
 	active status = ""
 	// wasDestroyed is on a deleted secret that its holder deleted, as opposed to someone in a console.
 	wasDestroyed status = "destroyed"
-	// These two are on a secret during a handover. The second says that the new instance is to write the value.
+	// replacing and replacingValue are set during a handover. replacingValue tells the new instance to write the value.
 	replacing      status = "replacing"
 	replacingValue status = "replacing-value"
 )
@@ -47,8 +47,8 @@ func (h Holding) handingOver() bool { return h.status == replacing || h.status =
 // Holders are a secret's holders, by id.
 type Holders map[string]Holding
 
-// holderPrefix begins each new id. The first release's ids cannot begin with it, and that release did not
-// mark the secrets that it destroyed.
+// holderPrefix begins each new id, and no id from the first release. That release did not set wasDestroyed, so
+// destroyedIt has to recognise its ids.
 const holderPrefix = "1"
 
 // NewHolder returns a random id for a holder.
@@ -77,7 +77,7 @@ func (h Holders) promote() {
 	}
 }
 
-// destroyedIt reports, of a deleted secret's holders, whether the last of them deleted it.
+// destroyedIt reports whether a deleted secret with these holders was deleted by its last holder.
 func (h Holders) destroyedIt() bool {
 	ids := h.IDs()
 	return len(ids) == 1 && (h[ids[0]].status == wasDestroyed || !strings.HasPrefix(ids[0], holderPrefix))
@@ -143,7 +143,8 @@ func (m Manager) holders(ctx context.Context, current store.Secret) (Holders, er
 	return MarksIn(marks), nil
 }
 
-// ReadHolders reads the secret and its marks afresh. With marks turned off, it does without them if it may not read tags.
+// ReadHolders reads the secret and its marks from the store. If marks are turned off and reading tags is denied, it
+// returns no holders.
 func (m Manager) ReadHolders(ctx context.Context, record Record) (store.Secret, Holders, error) {
 	query := store.Query{Name: m.Address.Name, Known: record.Stamp, Parts: store.WithTags}
 	var holders Holders
@@ -171,7 +172,7 @@ func (m Manager) setHolders(ctx context.Context, current store.Secret, holders H
 const markLag = 30 * time.Second
 
 // awaitMark returns once reads show the holder's mark as wanted (the zero Holding for none), or show someone else's
-// later write. The other half of a replacement follows at once, and must not act on the old marks.
+// later write. In a replacement, the create or destroy that follows at once must not see the old marks.
 func (m Manager) awaitMark(ctx context.Context, before, written store.Stamp, holder string, wanted Holding) error {
 	ctx, cancel := store.WithTimeout(ctx, markLag)
 	defer cancel()
@@ -196,7 +197,7 @@ func (m Manager) forgetMarks(ctx context.Context, current store.Secret) error {
 	return nil
 }
 
-// forgetMarksOrWarn does not fail, because at worst an old mark keeps a secret from being deleted.
+// forgetMarksOrWarn turns a failure into a warning, because at worst an old mark keeps a secret from being deleted.
 func (m Manager) forgetMarksOrWarn(ctx context.Context, current store.Secret) []Notice {
 	if err := m.forgetMarks(ctx, current); err != nil {
 		return []Notice{m.Notice("may have this holder's mark on older versions", "It could be taken for a live holder later. `holdfast holders` shows and releases it.\n%v", err)}

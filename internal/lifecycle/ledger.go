@@ -12,9 +12,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// ledger finds the plans that would lose a value by reorganising a configuration. Core plans the destroy of one
-// address and the create of another separately, in no fixed order. Each is entered here, and whichever comes
-// second sees the pair.
+// ledger detects a plan that would lose a value because the configuration was reorganised. Core plans the destroy of
+// one resource and the create of another separately, in no fixed order. Both are recorded here, and the second one to
+// be recorded detects the conflict.
 type ledger struct {
 	// shared, if set, has the entries of the processes that serve the other provider aliases.
 	shared *locks.SharedLog
@@ -31,15 +31,15 @@ type entry struct {
 	Arrival   *arrival   `json:",omitempty"`
 }
 
-// party is what both kinds of entry say.
+// party has the fields that a departure and an arrival share.
 type party struct {
 	Address store.Address // canonical
 	Account *Account      // nil if unknown
-	Holders []string      // those seen on the secret, if it was read
+	Holders []string      // the holders marked on the secret, if it was read
 	InSet   bool
 }
 
-// departure is a holder that lets go of a secret. A prune has no holder.
+// departure is a holder that releases a secret in this plan. For a prune, Holder is empty.
 type departure struct {
 	party
 
@@ -48,16 +48,16 @@ type departure struct {
 	Deletes, Irreplaceable bool
 }
 
-// arrival is an instance that is to have a secret after the apply, and has no mark on it yet.
+// arrival is an instance that will use a secret after the apply, and has not marked it yet.
 type arrival struct {
 	party
 
 	Gives gives
-	// Under is set if the name is not known in full, and is how it begins. The scope is empty if that is unknown.
+	// Under is the known prefix of the name, or nil if the whole name is known. Address.Scope is empty if the scope is unknown.
 	Under *string
 }
 
-// gives is what a new instance would put in place of a secret that was deleted first.
+// gives says which value a new instance would write if the secret were deleted first.
 type gives string
 
 const (
@@ -68,21 +68,21 @@ const (
 
 func (a arrival) located() bool { return a.Under == nil && a.Address.Scope != "" }
 
-// mayBe reports whether the arrival may be at the secret that the holder departs from.
+// mayBe reports whether the arrival and the departure may be for the same secret.
 func (a arrival) mayBe(d departure) bool {
 	sameName := a.Address.Name == d.Address.Name
 	if a.Under != nil {
 		sameName = strings.HasPrefix(d.Address.Name, *a.Under)
 	}
-	if d.Cause == perhaps && !a.located() { // two unknowns are too little to refuse a plan for
+	if d.Cause == perhaps && !a.located() { // both sides are uncertain, which is not enough to refuse a plan
 		return false
 	}
 	return sameName && (a.Address.Kind == "" || a.Address.Kind == d.Address.Kind) &&
 		(a.Address.Scope == "" || a.Address.Scope == d.Address.Scope) && (a.Account == nil || *a.Account == *d.Account)
 }
 
-// depart enters a departure. It reports whether the secret is deleted with an irreplaceable value, and returns
-// an error if the user has not asked for that.
+// depart records a departure. It reports whether the secret is deleted with an irreplaceable value, and returns an
+// error if the user has not asked for that.
 func (l *ledger) depart(d departure) (loses bool, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -90,7 +90,7 @@ func (l *ledger) depart(d departure) (loses bool, _ error) {
 	return l.judge(d)
 }
 
-// arrive enters an arrival, and returns an error if it completes a pair that would lose a value.
+// arrive records an arrival, and returns an error if, together with a departure, it would lose a value.
 func (l *ledger) arrive(a arrival) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -144,7 +144,7 @@ func (a arrival) sameUnknown(other arrival) bool {
 	return a.Address == other.Address && (a.Under == nil) == (other.Under == nil) && (a.Under == nil || *a.Under == *other.Under)
 }
 
-// judge applies the rule to everything that is entered for the secret that d departs from.
+// judge applies mayDelete to all the departures and arrivals recorded for d's secret.
 func (l *ledger) judge(d departure) (loses bool, _ error) {
 	departures := slices.DeleteFunc(slices.Clone(l.departures[d.Address]), func(other departure) bool { return *other.Account != *d.Account })
 	arrivals := slices.DeleteFunc(slices.Concat(l.arrivals[d.Address], l.unknown), func(a arrival) bool { return !a.mayBe(d) })
@@ -212,7 +212,7 @@ func (e pairError) advice() string {
 	}
 }
 
-// movedError refuses a new name or location for a value that would not come along.
+// movedError refuses a new name or location that would delete an irreplaceable value.
 func movedError(d departure) error {
 	copyIt := "holdfast cp OLD NEW"
 	if d.InSet {

@@ -11,7 +11,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Manager takes one secret through its life.
+// Manager runs the lifecycle of one secret.
 type Manager struct {
 	Store   store.Store
 	Rules   *store.Rules
@@ -32,7 +32,7 @@ type Manager struct {
 
 func (m Manager) inSet() bool { return m.key != "" }
 
-// Result is a holder's state after an operation, and the secret as that left it.
+// Result is the holder's state and the secret after an operation.
 type Result struct {
 	State   State
 	Secret  store.Secret
@@ -47,15 +47,15 @@ func (m Manager) Time() time.Time {
 	return m.Now()
 }
 
-// canonical is the address in the one spelling that all spellings of it share.
+// canonical returns the normalised address, which is the same for every spelling of the name.
 func (m Manager) canonical() store.Address {
 	address := m.Address
 	address.Name = m.Rules.Canonical(address.Name)
 	return address
 }
 
-// Lock keeps this user's other processes, and this one's other goroutines, off the secret. Core
-// destroys one address while it creates another, and runs a process for each provider alias.
+// Lock locks the secret against other goroutines, and against this user's other processes. Core destroys one address
+// while it creates another, and runs a process for each provider alias.
 func (m Manager) Lock(ctx context.Context) (unlock func(), err error) {
 	if unlock, err = locks.Acquire(ctx, m.canonical().String()); err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%w\nAnother run may be working on it", err)
@@ -66,20 +66,21 @@ func (m Manager) Lock(ctx context.Context) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// ID tells apart stores that have the same address: two AWS accounts, two Vault clusters, or a real service and the dev server.
+// Account tells apart stores that have the same address: two AWS accounts, two Vault clusters, or a real service and
+// the dev server.
 type Account struct {
 	Dev bool   `json:"dev,omitzero"`
 	ID  string `json:"account,omitempty"`
 }
 
-// ID returns where the store is.
+// Account returns the account that the store belongs to.
 func (m Manager) Account(ctx context.Context) (Account, error) {
 	account, err := m.Store.Account(ctx)
 	return Account{Dev: m.Dev, ID: account}, err
 }
 
-// CheckAccount refuses a store other than the one that was written to, where "not found" would mean
-// nothing and a secret of the same name would be someone else's.
+// CheckAccount returns an error unless the store is in the account that the secret was written to. In another account,
+// "not found" would mean nothing, and a secret of the same name would be someone else's.
 func (m Manager) CheckAccount(ctx context.Context, written Account) error {
 	switch {
 	case written.Dev && !m.Dev:
@@ -90,7 +91,7 @@ func (m Manager) CheckAccount(ctx context.Context, written Account) error {
 	return m.checkAccountID(ctx, written.ID)
 }
 
-// checkAccountID refuses credentials for another account than the one given, if one is.
+// checkAccountID returns an error if the credentials are for another account. An empty account matches any.
 func (m Manager) checkAccountID(ctx context.Context, account string) error {
 	if account == "" {
 		return nil
@@ -102,8 +103,8 @@ func (m Manager) checkAccountID(ctx context.Context, account string) error {
 	return err
 }
 
-// CheckARN keeps an ARN from leading to another secret: one in another account, a later one of that
-// name, or "prod" for an ARN that ends in the name "prod-secret".
+// CheckARN returns an error if an ARN resolves to the wrong secret: one in another account, a newer one of the same
+// name, or "prod" for a partial ARN that ends in the name "prod-secret".
 func (m Manager) CheckARN(ctx context.Context, parsed store.ParsedAddress) error {
 	if err := m.checkAccountID(ctx, parsed.Account); err != nil || parsed.ID == "" {
 		return err
@@ -138,7 +139,7 @@ func retryNewRole(ctx context.Context, operation func() error) error {
 
 var errMarksAreTags = errors.New("holder marks are tags: where tagging is forbidden, set holder_tags = false in the provider")
 
-// explain adds the way out of a denial that holder marks may have caused.
+// explain adds a hint about holder_tags to a denial that holder marks may have caused.
 func (m Manager) explain(err error) error {
 	if !m.NoMarks && errors.Is(err, store.ErrTagsDenied) && !errors.Is(err, errMarksAreTags) {
 		return errors.Join(err, errMarksAreTags)

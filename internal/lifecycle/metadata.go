@@ -17,14 +17,14 @@ func (s Spec) named(written time.Time) store.Attrs {
 	return attrs
 }
 
-// planned returns a secret's settings as the plan shows them: the named ones as in state, where they
-// stay the same from the plan to the apply, and the others as found.
+// planned returns a secret's settings as the plan shows them. The configured ones come from state, so that they stay
+// the same from the plan to the apply. The others come from found.
 func (s State) planned(found store.Secret) store.Attrs {
 	return store.Overlay(found.Attrs, s.named(s.Written))
 }
 
-// wantedAttrs returns what going from prior to spec asks of the settings: those that spec names, and
-// those that it no longer names, cleared.
+// wantedAttrs returns the settings to apply when going from prior to spec: those that spec names, and an empty value
+// for each that it no longer names.
 func wantedAttrs(rules *store.Rules, prior, spec Spec, written time.Time) store.Attrs {
 	wanted := spec.named(written)
 	for attr := range prior.named(written) {
@@ -35,9 +35,9 @@ func wantedAttrs(rules *store.Rules, prior, spec Spec, written time.Time) store.
 	return wanted
 }
 
-// impliedAttrs returns the encryption that writing spec's value calls for where spec names none. A
-// value that plans show is never encrypted, and a secret that is new, or replaces such a value, is.
-// current is nil for a new secret.
+// impliedAttrs returns the encryption setting that spec's form implies, unless spec sets one. An insecure_value is
+// never encrypted. Any other value is encrypted if the secret is new or had an insecure_value. current is nil for a new
+// secret.
 func impliedAttrs(rules *store.Rules, prior, spec Spec, current store.Attrs) store.Attrs {
 	encryption := rules.Encryption
 	switch {
@@ -51,8 +51,8 @@ func impliedAttrs(rules *store.Rules, prior, spec Spec, current store.Attrs) sto
 	return nil
 }
 
-// yields reports whether this holder's default tags give way to those already set. A guest's do. So
-// do those of all owners but one, where an import has made a second.
+// yields reports whether this holder's default tags give way to tags that are already set. They do for a guest. If an
+// import has added a second owner, they also do for every owner but the one with the lowest id.
 func (r *Record) yields(tags store.Tags) bool {
 	for id, holding := range MarksIn(tags) {
 		if holding.Role == Owner && id < r.Holder {
@@ -62,12 +62,12 @@ func (r *Record) yields(tags store.Tags) bool {
 	return r.Role == Guest
 }
 
-// wantedTags returns all of a secret's tags after going from prior to spec, and which default tags
-// a guest left as they were so that two stacks do not take turns at them.
+// wantedTags returns all of a secret's tags after going from prior to spec. It also returns the default tags that this
+// holder left alone, so that two stacks do not keep overwriting each other's.
 func wantedTags(prior State, spec Spec, current store.Tags) (tags store.Tags, yielded []string) {
 	tags = store.Overlay(current, nil)
 	before, after := prior.AllTags(), spec.AllTags()
-	// A guest's default tag is its own only while it has the value that the guest gave it.
+	// A guest manages a default tag only while the tag has the value that the guest gave it.
 	theirs := func(key string) bool {
 		have, set := current[key]
 		gave, named := before[key]
@@ -75,7 +75,7 @@ func wantedTags(prior State, spec Spec, current store.Tags) (tags store.Tags, yi
 	}
 	for key := range before {
 		_, explicit := prior.Tags[key]
-		// Another provider's state has other people's tags among its own, so a move removes none.
+		// Another provider's state also lists tags that others set, so a move removes no tags.
 		if _, stays := after[key]; !stays && prior.Phase != Imported && (explicit || !theirs(key)) {
 			delete(tags, key)
 		}

@@ -16,10 +16,11 @@ type Notice struct {
 	Summary, Detail string
 
 	topic    string // the summary without the address, by which a set groups its keys' notices
-	namesAll bool   // a set lists every key that it applies to, however many
+	namesAll bool   // a set lists every key that the notice applies to, however many
 }
 
-// Notice returns one about the manager's secret. The summary names it, because core merges warnings that have the same summary.
+// Notice returns a notice about the manager's secret. The summary names it, because core merges warnings that have the
+// same summary.
 func (m Manager) Notice(summary, detail string, args ...any) Notice {
 	return Notice{Summary: m.Address.String() + " " + summary, Detail: fmt.Sprintf(detail, args...), topic: summary}
 }
@@ -93,7 +94,7 @@ func (s Spec) keeping() string {
 	return "While the service rotates it"
 }
 
-// moveNotices point out what a plan's diff shows, and the first apply after a move does not do.
+// moveNotices warn of changes that the plan's diff shows, but that the first apply after a move does not make.
 func (m Manager) moveNotices(c change) []Notice {
 	var notices []Notice
 	named := c.spec.AllTags()

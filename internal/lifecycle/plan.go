@@ -55,9 +55,9 @@ func (m Manager) PlanUpdate(ctx context.Context, prior State, spec Spec) (_ Plan
 	return plan, notices, err
 }
 
-// lookForPlan reads the secret for a plan that no refresh came before, and returns nil if it is missing. The plan
-// that core makes during an apply must agree with the first one, so a write-only value is compared with the version
-// in state, which cannot change, and not with the current one.
+// lookForPlan reads the secret for a plan that had no refresh, and returns nil if it is missing. The plan that core
+// makes during an apply must agree with the first plan. So a write-only value is compared with the version in state,
+// which cannot change, and not with the current version.
 func (m Manager) lookForPlan(ctx context.Context, prior State, spec Spec) (*sighting, error) {
 	if err := m.CheckAccount(ctx, prior.Account); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (m Manager) lookForPlan(ctx context.Context, prior State, spec Spec) (*sigh
 		return nil, nil
 	}
 	if err == nil && value == valueRequired && seen.Value.Present() && !prior.at(seen.Stamp) {
-		// If that version is gone or withheld, the value waits for the next plan.
+		// If that version is gone or unreadable, assume no change, and leave the comparison to the next plan.
 		recorded, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name, Version: prior.Version, Parts: store.WithValue})
 		if seen.Value = spec.Value; err == nil && recorded.Value.Present() && prior.at(recorded.Stamp) {
 			seen.Value = recorded.Value
@@ -98,7 +98,7 @@ func (m Manager) checkOtherResources(prior State, spec Spec, current store.Secre
 	if prior.Phase != Imported && !m.NoMarks {
 		return nil
 	}
-	// No mark tells a destroy that this instance uses the secret.
+	// This instance has no mark, so only the ledger can tell a destroy that it uses the secret.
 	return m.Run.ledger.arrive(arrival{party: m.party(&prior.Account, MarksIn(current.Tags).without(prior.Holder)), Gives: nothing})
 }
 
@@ -133,7 +133,7 @@ func (m Manager) planChange(ctx context.Context, prior State, spec Spec, current
 	plan.NewVersion = plan.NewVersion ||
 		m.Rules.Versions(prior.planned(current), wantedAttrs(m.Rules, prior.Spec, spec, prior.Written)) ||
 		m.Rules.Versions(current.Attrs, c.implied) ||
-		// These need an update, and no other attribute would show a change.
+		// These cases need an update, and no other attribute would show a change.
 		prior.LastSeen == Deleted || prior.Phase == Imported && m.NoMarks || spec.Form == WriteOnly && prior.Form != WriteOnly
 
 	c.log(ctx, "planned")

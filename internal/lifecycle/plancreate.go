@@ -49,7 +49,7 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err err
 	return append(m.claimNotices(claim, found.existing, c), m.valueNotices(c)...), c.check()
 }
 
-// taken is a secret that has a new secret's name.
+// taken is an existing secret that has the name that a create wants, with its account.
 type taken struct {
 	existing
 
@@ -79,7 +79,7 @@ func (m Manager) lookForCreate(ctx context.Context, spec Spec) (found taken, err
 	return found, err
 }
 
-// planUnseen plans a create whose look at the store failed.
+// planUnseen plans a create when the store could not be checked for an existing secret.
 func (m Manager) planUnseen(spec Spec, failure error) ([]Notice, error) {
 	if signIn, failed := errors.AsType[*store.SignInError](failure); failed && signIn.Final {
 		return nil, failure
@@ -95,7 +95,7 @@ func (m Manager) planUnseen(spec Spec, failure error) ([]Notice, error) {
 	return notices, errors.Join(err, m.Run.ledger.arrive(arrival{party: m.party(nil, nil), Gives: spec.gives(store.Value{})}))
 }
 
-// CheckUnseen checks what can be checked of spec without a store, for a secret that may exist or not.
+// CheckUnseen runs the checks of spec that need no store. mayExist says that the secret may already exist.
 func (m Manager) CheckUnseen(spec Spec, mayExist bool) ([]Notice, error) {
 	c := m.creation(spec, Record{Holder: "new"})
 	if mayExist {
@@ -112,13 +112,13 @@ func (m Manager) CheckUnseen(spec Spec, mayExist bool) ([]Notice, error) {
 type Unlocated struct {
 	// Address has an empty kind or scope if that is unknown.
 	store.Address
-	// Prefix says that the name is only how the real one begins.
+	// Prefix says that Name is only a prefix of the real name.
 	Prefix bool
 	InSet  bool
 }
 
-// PlanUnlocated refuses a create that cannot be looked up if it could be at a secret that the same plan deletes.
-// rules is nil if the kind is unknown.
+// PlanUnlocated plans a create that cannot be looked up yet. It returns an error if the create could be for a secret
+// that the same plan deletes. rules is nil if the kind is unknown.
 func (r *Run) PlanUnlocated(where Unlocated, rules *store.Rules) error {
 	if where.Name != "" {
 		where.Name = rules.Canonical(where.Name)

@@ -7,7 +7,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// PlanDestroy warns if a destroy deletes an irreplaceable value. It refuses one whose secret the same plan creates again.
+// PlanDestroy warns if a destroy deletes an irreplaceable value. It returns an error if the same plan creates the
+// secret again, and would lose the value.
 func (m Manager) PlanDestroy(ctx context.Context, prior State) ([]Notice, error) {
 	return m.planDeparture(ctx, prior, destroyed, prior.irreplaceable())
 }
@@ -48,7 +49,7 @@ func (m Manager) planDeparture(ctx context.Context, prior State, why cause, irre
 		if err == nil && m.CheckAccount(ctx, prior.Account) == nil {
 			_, holders, err = m.ReadHolders(ctx, prior.Record)
 		}
-		// Any other failure is left to the destroy. Until then, this is taken for the last holder.
+		// Any other failure is left for the destroy to report. The plan assumes that this is the last holder.
 		if Missing(err) && prior.LastSeen != Deleted && !errors.Is(err, store.ErrUnresolved) {
 			return nil, nil
 		}

@@ -57,7 +57,7 @@ func (s Set) Unlisted(ctx context.Context, state SetState, spec SetSpec) ([]stri
 	return slices.DeleteFunc(slices.Sorted(slices.Values(others)), func(key string) bool { return !prunable[key] }), err
 }
 
-// prunable returns the secret, and whether it is there to delete and belongs to neither a holder nor the store itself.
+// prunable returns the secret, and whether a prune may delete it: it exists, has no holder, and is not managed by the service.
 func (m Manager) prunable(ctx context.Context, how OnDestroy) (store.Secret, bool, error) {
 	current, holders, err := m.ReadHolders(ctx, Record{})
 	if errors.Is(err, store.ErrNotFound) && how == Purge {
@@ -82,7 +82,8 @@ func (s Set) PlanPrune(keys []string, account Account, how OnDestroy) ([]Notice,
 	return []Notice{s.Notice("will be pruned", "These secrets are not in the configuration, and will be deleted: %s. %s", strings.Join(keys, ", "), s.fate(how))}, KeyErrors(refusals)
 }
 
-// prune deletes the keys that a plan showed, unless they have a holder by now. It returns those that it did not get to.
+// prune deletes the keys that a plan showed, unless they have a holder by now. It returns the keys that failed or were
+// not tried.
 func (s Set) prune(ctx context.Context, keys []string, how OnDestroy) (left []string, _ []Notice, _ error) {
 	if s.CheckDeletable() != nil { // only state from the first release can list such keys
 		return nil, nil, nil

@@ -18,7 +18,7 @@ const (
 	valueRequired
 )
 
-// sighting is a secret as one read found it.
+// sighting is the result of one read of a secret.
 type sighting struct {
 	store.Secret
 
@@ -56,7 +56,7 @@ func (m Manager) recheck(ctx context.Context, prior State, value need, specs ...
 	})
 }
 
-// readAllowed chooses the parts to read. If it is denied one that nothing depends on, it reads again without it.
+// readAllowed chooses the parts to read. If an optional part is denied, it reads again without that part.
 func (m Manager) readAllowed(record Record, value need, specs []Spec, read func(store.Parts) (sighting, error)) (sighting, error) {
 	parts := store.WithAttrs
 	needsTags := !m.NoMarks || slices.ContainsFunc(specs, func(spec Spec) bool { return len(spec.AllTags()) > 0 })
@@ -79,7 +79,7 @@ func (m Manager) readAllowed(record Record, value need, specs []Spec, read func(
 	}
 }
 
-// Inspect returns the secret's settings, and its tags if they may be read, for a caller that is no holder.
+// Inspect returns the secret's settings, and its tags if they may be read, for a caller that is not a holder.
 func (m Manager) Inspect(ctx context.Context, spec Spec) (store.Secret, error) {
 	return m.read(ctx, Record{Mark: Marked}, noValue, spec)
 }
@@ -104,7 +104,8 @@ func (m Manager) Deleted(ctx context.Context) (store.Secret, error) {
 	return store.Secret{}, store.ErrNotFound
 }
 
-// AwaitDeleted is Deleted for a secret that may have been deleted just before the given time, and not show as deleted yet.
+// AwaitDeleted is Deleted with retries, because a store may take a while to show a secret as deleted. It retries until
+// Rules.DeleteLag has passed after since.
 func (m Manager) AwaitDeleted(ctx context.Context, since time.Time) (deleted store.Secret, err error) {
 	err = store.Retry(ctx, func() error {
 		if deleted, err = m.Deleted(ctx); errors.Is(err, store.ErrNotFound) && time.Since(since) < m.Rules.DeleteLag {

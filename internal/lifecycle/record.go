@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// State is a Spec as it was last applied, with what a refresh found in place of what it names.
+// State is the Spec that was last applied, with any drift that a refresh found, and the holder's Record.
 type State struct {
 	Spec
 	Record
@@ -29,16 +29,16 @@ type Record struct {
 
 	// Stamp is the version last seen.
 	store.Stamp
-	// Written is when the value was written. A version that only changes metadata leaves it.
+	// Written is when the value was written. A new version that only changes metadata does not update it.
 	Written time.Time `json:"written"`
-	// Refreshed is when a generated value's age was last taken. Plans use it in place of the clock, so that
-	// the plan made during the apply agrees with the one that was approved.
+	// Refreshed is the time of the last refresh of a generated value. Plans use it in place of the clock, so that the
+	// plan made during the apply agrees with the one that was approved.
 	Refreshed time.Time `json:"refreshed,omitzero"`
 	// Yielded lists the default tags that this guest found already set, and does not manage.
 	Yielded []string `json:"yielded,omitempty"`
 }
 
-// Phase says how far a holder has got with taking on its secret.
+// Phase says how far a holder has got with creating or importing its secret.
 type Phase string
 
 // The phases.
@@ -83,7 +83,7 @@ const (
 	Deleted    LastSeen = "deleted"    // the secret was deleted, and can be restored
 )
 
-// Saved is all of a State that its resource's attributes do not show. Its JSON is a stored format.
+// Saved is the part of a State that the resource's attributes do not show. Its JSON is a stored format.
 type Saved struct {
 	Record
 
@@ -94,7 +94,8 @@ type Saved struct {
 // Saved returns what has to be stored beside the attributes.
 func (s State) Saved() Saved { return Saved{s.Record, s.Form, s.Rotated} }
 
-// State joins this with the spec that a single secret's attributes give. Those cannot show a write-only value.
+// State combines the saved data with the spec that a single secret's attributes give. The attributes cannot show a
+// write-only value, so that form comes from the saved data.
 func (s Saved) State(shown Spec) State {
 	if shown.Rotated = s.Rotated; shown.Form == NoValue && s.Form == WriteOnly {
 		shown.Form = WriteOnly
@@ -106,14 +107,14 @@ func (m Manager) newRecord(account Account) Record {
 	return Record{Address: m.Address, Account: account, Holder: cmp.Or(m.Holder, NewHolder()), Role: Owner}
 }
 
-// Moved returns the record of a secret that another provider has managed until now. It is an import
-// that may know the version, though not yet its age.
+// Moved returns the record of a secret that another provider has managed until now. It is like an import, except that
+// the version may be known while its creation time is not.
 func Moved(address store.Address, account Account, holder, version string) Record {
 	return Record{Address: address, Account: account, Holder: holder, Role: Owner, Phase: Imported, LastSeen: Unverified, Stamp: store.Stamp{Version: version}}
 }
 
-// Rebuild completes a state whose record core has dropped. It needs the address, account, holder, role, phase, mark and
-// version. Each guess is the one that keeps the value in the store.
+// Rebuild completes a state whose record core has dropped. The caller must set the address, account, holder, role,
+// phase, mark and version. Rebuild guesses the rest, always in favour of keeping the store's value.
 func Rebuild(state State) State {
 	state.LastSeen = Rebuilt
 	// A refresh may have copied someone else's value into state, and a write-only value looks like none.
@@ -136,12 +137,12 @@ func (m Manager) completeImport(ctx context.Context, record *Record) (err error)
 	return err
 }
 
-// at reports whether that is the version last seen. A record that was not refreshed may not know its age.
+// at reports whether version is the one last seen. A record that was never refreshed may lack the creation time.
 func (r *Record) at(version store.Stamp) bool {
 	return r.Is(version) || r.Created.IsZero() && r.Version == version.Version
 }
 
-// baseline takes the secret's value as it stands, whoever wrote it.
+// baseline records the secret's current version as the one last seen, whoever wrote it.
 func (r *Record) baseline(secret store.Secret) { r.Stamp, r.Written = secret.Stamp, secret.Created }
 
 // observe notes the version that the store has now. own is this holder's value, if known: a new version
@@ -178,7 +179,7 @@ func (s State) comparesWithStore(spec Spec) bool {
 	return s.Form == WriteOnly && spec.Form == WriteOnly && !spec.keeps() && !spec.FormUnknown
 }
 
-// knownValue returns the value that the secret is known to have while the store withholds it.
+// knownValue returns the secret's value, if this holder knows it, for when the store will not return it.
 func (s State) knownValue(spec Spec) store.Value {
 	switch {
 	case s.Writer != Self:
@@ -189,11 +190,12 @@ func (s State) knownValue(spec Spec) store.Value {
 	return s.Value
 }
 
-// AfterFailure returns the state to keep when an update to spec has failed. Its write may have landed, so
-// if that value is to stay out of state or plans, the next refresh must not copy in the store's.
+// AfterFailure returns the state to keep when an update to spec has failed. The write may have succeeded all the same.
+// So if the new value must stay out of state or plans, the next refresh must not copy it from the store.
 func (s State) AfterFailure(rules *store.Rules, spec Spec) State {
 	hides := spec.Form != NoValue && spec.Form != Insecure && spec.Form != s.Form
-	// Only the old form tells the next attempt to encrypt, and a refresh shows no encrypted value as insecure.
+	// Keep the Insecure form, because it is what tells the next attempt to encrypt. That is safe: a refresh never shows
+	// an encrypted value as insecure_value.
 	encrypts := s.Form == Insecure && impliedAttrs(rules, s.Spec, spec, store.Attrs{}) != nil
 	if s.followsStore() && hides && !encrypts {
 		s.Form, s.Value = NoValue, store.Value{}

@@ -9,12 +9,12 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// expirySlack covers the gap between the clock of the holder that wrote a value and the store's, from
-// which other holders count.
+// expirySlack allows for clock skew. The holder that wrote a value counts expires_in from its own clock, and other
+// holders count from the store's.
 const expirySlack = time.Minute
 
-// Import starts to manage the secret that is there. It reads no value and takes over no setting: the
-// first apply does what the configuration names.
+// Import starts to manage an existing secret. It reads no value and takes over no setting: the first apply does what
+// the configuration names.
 func (m Manager) Import(ctx context.Context) (Result, error) {
 	account, err := m.Account(ctx)
 	if err != nil {
@@ -27,8 +27,8 @@ func (m Manager) Import(ctx context.Context) (Result, error) {
 	return Result{State: State{Record: record}, Secret: secret}, err
 }
 
-// Refresh returns prior with what the store has in place of what it names. A secret that is deleted but
-// recoverable stays in state, so that the next apply restores it. For one that is gone, it returns store.ErrNotFound.
+// Refresh returns prior updated with what the store has now. A secret that is deleted but recoverable stays in state,
+// so that the next apply restores it. For one that is gone, it returns store.ErrNotFound.
 func (m Manager) Refresh(ctx context.Context, prior State) (_ Result, err error) {
 	defer store.Withhold(&err, prior.Value)
 	if err := m.CheckAccount(ctx, prior.Account); err != nil {
@@ -138,7 +138,7 @@ func (m Manager) shownValue(prior, state State, secret store.Secret) (Form, stor
 	return prior.Form, secret.Value
 }
 
-// shownAttrs keeps the configuration's spelling of each setting that still holds.
+// shownAttrs returns the named settings as found. A setting that has not drifted keeps the configuration's spelling.
 func (m Manager) shownAttrs(named, found store.Attrs) store.Attrs {
 	shown := store.Overlay(named, nil)
 	for attr := range m.Rules.Changes(found, named) {
@@ -161,7 +161,7 @@ func shownExpiresIn(state State, secret store.Secret) time.Duration {
 	return max(found, 0)
 }
 
-// shownTags returns the named tags as found. With anyValue, a tag that is set at all counts as right.
+// shownTags returns the named tags as found. With anyValue, a tag that is set at all counts as unchanged.
 func shownTags(named, found store.Tags, anyValue bool) store.Tags {
 	shown := store.Tags{}
 	for key, value := range named {

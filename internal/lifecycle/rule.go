@@ -1,7 +1,7 @@
 package lifecycle
 
-// This file has the main rule: an irreplaceable value is overwritten or deleted only when the user asks
-// for just that. A value is written only as decide says, and a secret is deleted only as mayDelete says.
+// This file has the main rule: an irreplaceable value is overwritten or deleted only when the user explicitly asks for
+// it. A value is written only as decide says, and a secret is deleted only as mayDelete says.
 
 // event is what has happened to a value since the last apply.
 type event string
@@ -22,9 +22,9 @@ type policy int
 const (
 	unmanaged   policy = iota // no value
 	enforced                  // value, insecure_value or value_wo
-	kept                      // one of those, with keep
+	kept                      // enforced, with on_drift = "keep"
 	counted                   // value_wo with a counter
-	countedKept               // that, with keep
+	countedKept               // counted, with on_drift = "keep"
 	generated                 // generate
 	policies                  // how many there are
 )
@@ -50,7 +50,7 @@ type decision struct {
 	event event
 }
 
-// decide looks up the decision. While a plan cannot know the policy, it allows for a write.
+// decide looks up the decision. If the policy is unknown at plan time, it assumes a write.
 func decide(e event, spec Spec) decision {
 	return decision{spec.FormUnknown || writeTable[e][spec.policy()], e}
 }
@@ -106,7 +106,7 @@ func (s State) eventFor(spec Spec) event {
 // eventForValue is eventFor for a value that is in state.
 func (s State) eventForValue(spec Spec) event {
 	switch same := s.Value.Equal(spec.Value); {
-	case same && s.keeps() && !spec.keeps(): // keep is taken out, and state never showed the store's value
+	case same && s.keeps() && !spec.keeps(): // on_drift = "keep" was removed, and state never showed the store's value
 		return unclear
 	case same:
 		return unchanged
@@ -128,7 +128,7 @@ func (s State) irreplaceable() bool {
 	return !s.wrote(s.Value)
 }
 
-// cause is why an instance lets go of a secret.
+// cause is why an instance releases a secret.
 type cause string
 
 const (
@@ -140,8 +140,9 @@ const (
 	unplanned cause = "unplanned" // it is tainted and has a new location, so no plan showed the delete
 )
 
-// mayDelete reports whether a secret may be deleted for this cause. Only a destroy asks for that. Anything else
-// is a reorganisation, which may cost only a value that lives on, or that the configuration can give again.
+// mayDelete reports whether a secret may be deleted for this cause. Only a destroy is an explicit request to delete.
+// Any other cause is a reorganisation, which may delete a value only if it has a copy, or the configuration can give it
+// again.
 func mayDelete(why cause, irreplaceable bool) bool {
 	return why == destroyed || why == perhaps || why == copied || !irreplaceable
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Set takes the secrets under one location through their lives, each as a Manager would.
+// Set runs the lifecycle of the secrets under one location, with a Manager for each.
 type Set struct {
 	// Manager has the location as its Address, and the set's id as its Holder.
 	Manager
 	// Timeout applies to each key, so that it need not grow with the set.
 	Timeout time.Duration
-	// Progress, if set, is told as each key of a step is done.
+	// Progress, if set, is called each time a step finishes a key.
 	Progress func(done, total int)
 }
 
@@ -25,7 +25,7 @@ type Set struct {
 type SetSpec struct {
 	Members map[string]Spec
 	Prune   Prune
-	// OnDestroy applies to keys that are taken out, and says whether a prune purges.
+	// OnDestroy applies to keys that are removed from the set, and says whether a prune purges.
 	OnDestroy OnDestroy
 }
 
@@ -45,7 +45,7 @@ func (s Set) Member(key string) Manager {
 
 func (s Set) canonicalKey(key string) string { return s.Rules.Canonical(s.Address.Name + key) }
 
-// CheckKeys refuses keys that the store would refuse, or take for one another.
+// CheckKeys refuses keys that the store would refuse, or treat as the same secret.
 func (s Set) CheckKeys(keys []string) error {
 	var problems []error
 	seen := make(map[string]string, len(keys))

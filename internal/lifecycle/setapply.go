@@ -9,8 +9,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Create makes every key, and returns the set's holder id. A set that replaces another carries on with that one's
-// id and secrets. The state that it returns is true after a failure too.
+// Create creates every key, and returns the set's holder id. A set that replaces another takes over the old set's id
+// and secrets. The returned state is accurate even after a failure.
 func (s Set) Create(ctx context.Context, account Account, spec SetSpec) (holder string, _ SetState, _ []Notice, _ error) {
 	prior, plans := SetState{Members: map[string]State{}}, SetPlan{}
 	for key := range spec.Members {
@@ -29,8 +29,8 @@ func (s Set) Create(ctx context.Context, account Account, spec SetSpec) (holder 
 	return s.Holder, state, notices, err
 }
 
-// Update takes the set from prior to spec, as far as plans allow. The state that it returns is true after
-// a failure too. Nothing is removed until everything has been written.
+// Update takes the set from prior to spec, as far as plans allow. The returned state is accurate even after a failure.
+// Nothing is removed until everything has been written.
 func (s Set) Update(ctx context.Context, prior SetState, spec SetSpec, plans SetPlan) (SetState, []Notice, error) {
 	state, _, notices, err := s.apply(ctx, prior, spec, plans)
 	if err != nil {
@@ -119,7 +119,7 @@ func (m Manager) checkFree(ctx context.Context, spec Spec) (err error) {
 	return errors.New(`it already exists, so no key was written. To take it over, set if_exists = "adopt"`)
 }
 
-// remove lets go of these keys and deletes them from state. It reports whether any is still in use.
+// remove releases these keys and deletes them from state. It reports whether any is still in use.
 func (s Set) remove(ctx context.Context, state SetState, keys []string, next *Replacement) (inUse bool, _ []Notice, _ error) {
 	outcomes, notices, err := Each(ctx, s, keys, func(ctx context.Context, key string, m Manager) (*outcome, []Notice, error) {
 		result, notices, err := m.destroy(ctx, state.Members[key], next)
@@ -137,7 +137,7 @@ func (s Set) remove(ctx context.Context, state SetState, keys []string, next *Re
 	return inUse, notices, err
 }
 
-// Destroy lets go of every key. It then prunes, unless someone else still uses the set or it is being replaced by force.
+// Destroy releases every key. It then prunes, unless someone else still uses the set or it is being replaced by force.
 func (s Set) Destroy(ctx context.Context, prior SetState, how OnDestroy, next *Replacement) ([]Notice, error) {
 	inUse, notices, err := s.remove(ctx, prior, Keys(prior.Members), next)
 	if err != nil || inUse || next != nil || how == KeepSecret {

@@ -12,8 +12,8 @@ import (
 // SetPlan has the keys that an apply creates or changes. It leaves the others alone.
 type SetPlan map[string]Plan
 
-// Aligned returns the state with its keys spelled as spec spells them, and with spec's OnDestroy for those
-// that it takes out.
+// Aligned returns the state with its keys spelled as spec spells them, and with spec's OnDestroy on every key, so that
+// it applies to the keys that spec removes.
 func (s Set) Aligned(state SetState, spec SetSpec) SetState {
 	spelling := make(map[string]string, len(spec.Members))
 	for key := range spec.Members {
@@ -72,7 +72,7 @@ func (m Manager) planMember(ctx context.Context, prior State, spec Spec, allGone
 		return nil, nil, m.checkOtherResources(prior, spec, store.Secret{})
 	}
 	plan, notices, err := m.PlanUpdate(ctx, prior, spec)
-	if plan.Recreate && unrefreshed { // it has gone since the first plan, and waits for the next unless it was to be written
+	if plan.Recreate && unrefreshed { // it was deleted after the first plan: leave it to the next plan, unless a write was planned
 		write := decided.write && !prior.comparesWithStore(spec)
 		plan, notices = Plan{Write: write, Reason: string(decided.event), NewVersion: write || prior.LastSeen == Deleted}, nil
 	}
@@ -82,7 +82,8 @@ func (m Manager) planMember(ctx context.Context, prior State, spec Spec, allGone
 	return &plan, notices, err
 }
 
-// planRemoval is PlanDestroy for a key that is taken out. Core counts that as no destroy, so it always warns.
+// planRemoval is PlanDestroy for a key that is removed from the set. Core does not show that as a destroy, so
+// planRemoval also warns when the value is replaceable.
 func (m Manager) planRemoval(ctx context.Context, prior State) ([]Notice, error) {
 	notices, err := m.PlanDestroy(ctx, prior)
 	if !prior.irreplaceable() && prior.deletes(prior.Role) {
@@ -128,7 +129,7 @@ func (s Set) forEach(ctx context.Context, keys []string, check func(_ context.Co
 	return notices, err
 }
 
-// CheckUnseen checks what can be checked without a store.
+// CheckUnseen runs the checks that need no store.
 func (s Set) CheckUnseen(ctx context.Context, spec SetSpec, mayExist bool) ([]Notice, error) {
 	return s.forEach(ctx, Keys(spec.Members), func(_ context.Context, key string, m Manager) ([]Notice, error) {
 		return m.CheckUnseen(spec.Members[key], mayExist)

@@ -85,13 +85,13 @@ func (s Spec) SameMetadata(other Spec) bool {
 // AllTags returns the default tags, overlaid with the secret's own.
 func (s Spec) AllTags() store.Tags { return store.Overlay(s.DefaultTags, s.Tags) }
 
-// keeps reports whether a value that someone else wrote is to stay.
+// keeps reports whether an outside write is to be kept.
 func (s Spec) keeps() bool { return s.OnDrift == KeepTheirs || s.OnDrift == "" && s.Rotated }
 
 // followsStore reports whether a refresh copies the store's value into state, so that drift appears in the plan.
 func (s Spec) followsStore() bool { return s.Form.inState() && !s.keeps() }
 
-// withRotation returns the spec for a secret that is known to be rotated, if any of these says so.
+// withRotation returns the spec with Rotated set if either the state or the store says that the secret is rotated.
 func (s Spec) withRotation(inState, inStore bool) Spec {
 	s.Rotated = inState || inStore
 	return s

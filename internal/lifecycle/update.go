@@ -23,7 +23,7 @@ func (m Manager) Update(ctx context.Context, prior State, spec Spec, plan Plan) 
 		return Result{}, err
 	}
 	if spec.Rotated = prior.Rotated; plan.Recreate {
-		// It may have been there all along, behind a store that could not be found.
+		// The secret may have existed all along, in a store that the plan could not find.
 		decided := decide(prior.eventFor(spec), spec)
 		plan.Write, plan.Reason = decided.write, string(decided.event)
 	}
@@ -88,7 +88,7 @@ func (m Manager) converge(ctx context.Context, prior State, spec Spec, current s
 		c := m.change(seen, spec, marked, decided)
 		c.current.Tags = current.Tags
 		if !plan.NewVersion {
-			// A setting that drifted since the plan waits for the next one, because fixing it may take a version.
+			// A setting that drifted since the plan is left to the next plan, because fixing it may create a version.
 			c.wanted = c.rules.Changes(c.prior.planned(current), c.wanted)
 		}
 		return c
@@ -137,8 +137,8 @@ func (m Manager) commit(ctx context.Context, c change) (store.Secret, error) {
 	return c.current, nil
 }
 
-// withValue reads the secret's value, to compare it or to send it again. One that is only to be
-// compared may stay absent, and is then written over.
+// withValue reads the secret's value, to compare it or to send it again. If the value is needed only for a comparison
+// and cannot be read, it stays absent, and is then overwritten.
 func (m Manager) withValue(ctx context.Context, c change, current store.Secret) (store.Secret, error) {
 	withheld := m.Rules.Withholds(current.Attrs)
 	if withheld && (m.Rules.Withholds(c.metadata().Attrs) || !c.prior.comparesWithStore(c.spec)) {
@@ -165,7 +165,7 @@ func (m Manager) withValue(ctx context.Context, c change, current store.Secret) 
 	return current, nil
 }
 
-// applied returns the state that a change leaves, now that the secret is as given.
+// applied returns the result of a change. secret is the secret after the change.
 func (m Manager) applied(c change, secret store.Secret) Result {
 	state := State{Spec: c.spec, Record: c.prior.Record}
 	state.Stamp, state.Written, state.Yielded = secret.Stamp, c.written, c.yielded

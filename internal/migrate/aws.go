@@ -95,7 +95,7 @@ func reviewParameter(s *subject, b block) {
 	}
 }
 
-// reviewKey handles a key_id for a type that has none, which hashicorp/aws passed over and holdfast refuses.
+// reviewKey handles a key_id on a parameter that is not a SecureString. hashicorp/aws ignored that, and holdfast refuses it.
 func reviewKey(s *subject, b block) {
 	kind, fixed := b.constant("type")
 	guard, _ := guardOf(b.Body.Attributes["key_id"].Expr)
@@ -113,7 +113,7 @@ func reviewKey(s *subject, b block) {
 
 var plainPath = regexp.MustCompile(`^(/[a-zA-Z0-9_.-]+)+/?$`)
 
-// reviewPath lets through only what holdfast_secret_set reads too: a whole subtree, decrypted.
+// reviewPath allows only a read that holdfast_secret_set can reproduce: a whole subtree, decrypted.
 func reviewPath(s *subject, b block) {
 	path, _ := b.constant("path")
 	recursive, _ := b.constant("recursive")

@@ -9,17 +9,17 @@ import (
 const deferredRead = "The first apply updates a secret that this depends on, so a plain plan would put off reading data here, " +
 	"and could replace what uses it. Apply in the steps that are given below."
 
-// AnyKey stands in a target for each key of a module that has count or for_each.
+// AnyKey is the placeholder, in a -target address, for each key of a module that has count or for_each.
 const AnyKey = "[KEY]"
 
-// deferrals finds the moved secrets whose first update would make Terraform put off a read.
+// deferrals finds the moved secrets whose first update would make Terraform defer a read until the apply.
 type deferrals struct {
 	targets map[string]bool
 	// behind remembers whether a node is, or depends on, a moved secret.
 	behind map[node]bool
 }
 
-// awaited lists the reads that would be put off, and returns the secrets that they wait for.
+// awaited adds a note for each read that would be deferred, and returns the secrets that those reads wait for.
 func (t *tree) awaited() []string {
 	d := deferrals{map[string]bool{}, map[node]bool{}}
 	for _, m := range t.modules {
@@ -43,8 +43,9 @@ func (t *tree) awaited() []string {
 	return slices.Sorted(maps.Keys(d.targets))
 }
 
-// waits follows Terraform's rule. A read waits for the resources that it names, and for all that lies
-// behind a module in its depends_on or its caller's. With conditions, it waits for all that lies behind it.
+// waits reports whether a read would be deferred, by Terraform's rule. A read waits for the resources that it names,
+// and for every dependency of a module in its own or its caller's depends_on. If it has a precondition or
+// postcondition, it also waits for its indirect dependencies.
 func (d deferrals) waits(in *instance, b block) (waits bool) {
 	for _, n := range in.nodes(b.named("depends_on")) {
 		waits = d.target(n) || strings.HasPrefix(n.name, "module.") && d.targetAll(n) || waits

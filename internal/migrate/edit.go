@@ -14,11 +14,11 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// edit replaces a range of bytes. Edits to a file overlap only where one is within another, which it gives way to.
+// edit replaces a range of bytes. Two edits overlap only if one is inside the other, and then the outer one wins.
 type edit struct {
 	start, end int
 	text       string
-	shown      string // text, as a diff has it
+	shown      string // text, with secrets masked for the diff
 }
 
 // site is a range of bytes in a file.
@@ -45,7 +45,7 @@ func (s site) replace(text string) { s.replaceMasked(text, text) }
 func (s site) prepend(text string) { s.file.point(s.start).replace(text) }
 func (s site) append(text string)  { s.file.point(s.end).replace(text) }
 
-// replaceMasked gives text the file's line endings.
+// replaceMasked replaces the site with text, and shows shown in the diff. Both get the file's line endings.
 func (s site) replaceMasked(text, shown string) {
 	if strings.Contains(text, "\n") && s.file.usesCRLF() {
 		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
@@ -86,7 +86,7 @@ func (s site) tokens() hclsyntax.Tokens {
 	return tokens
 }
 
-// comments returns those in a block, a line each, apart from any within the given sites.
+// comments returns the block's comments, one per line, except those within the given sites.
 func (b block) comments(except ...site) (lines string) {
 	whole := b.at(b.Block)
 	for _, token := range whole.tokens() {

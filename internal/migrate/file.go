@@ -72,7 +72,7 @@ type file struct {
 	spread map[*hclsyntax.Block]bool
 }
 
-// read returns nil for a folder, and for a file that an interrupted run created.
+// read loads and parses a file. It returns nil for a folder, and for a file that an interrupted run created.
 func (t *tree) read(path string) (*file, error) {
 	f := &file{path: t.shown(path), role: roleOf(filepath.Base(path))}
 	info, err := os.Stat(path)
@@ -122,7 +122,7 @@ func (f *file) parse() error {
 	return f.firstOf(problems)
 }
 
-// firstOf leaves out a problem's detail, which may quote the file.
+// firstOf returns the first error. It leaves out the detail, which may quote the file.
 func (f *file) firstOf(problems hcl.Diagnostics) error {
 	for _, problem := range problems {
 		if problem.Severity == hcl.DiagError && problem.Subject != nil {
@@ -176,7 +176,7 @@ func tooDeep(tokens hclsyntax.Tokens) int {
 	return 0
 }
 
-// noteReach lists a changed file that other configurations may use.
+// noteReach adds a note for a changed file that other configurations may use.
 func (f *file) noteReach(root string) {
 	relative, err := filepath.Rel(root, f.real)
 	if len(f.edits) > 0 && (f.linked || err != nil || !filepath.IsLocal(relative)) {

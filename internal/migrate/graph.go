@@ -84,7 +84,7 @@ func (n node) needs() []node {
 	return nil
 }
 
-// walk visits each node that these lead to, once, and goes on from those for which visit returns true.
+// walk visits each node that these lead to, once, and follows the dependencies of those for which visit returns true.
 func walk(from []node, visit func(node) bool) {
 	for seen := map[node]bool{}; len(from) > 0; from = from[1:] {
 		if n := from[0]; !seen[n] {

@@ -86,8 +86,9 @@ func (s *subject) keepIgnoredValue(b block) {
 	b.add("on_drift = "+strings.Join(conditions, " && ")+` ? "keep" : "revert"`+"\n", hidden...)
 }
 
-// inUse returns a condition that holds when one form of the value is set and not the other, and whether it
-// has a copy of the value. A guard is better than a copy, which may be sensitive, or unknown at plan.
+// inUse returns a condition that holds when one form of the value is set and not the other, and whether it has a copy
+// of the value. It prefers the condition of `c ? x : null` to a copy of the value, which may be sensitive, or unknown
+// at plan.
 func (b block) inUse(form, other string) (condition string, copied bool) {
 	for _, name := range []string{form, other} {
 		if guard, outcome := guardOf(b.Body.Attributes[name].Expr); guard != nil && outcome == (name == form) {

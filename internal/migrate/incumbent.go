@@ -23,7 +23,7 @@ const (
 
 var modes = []mode{managed, data, ephemeral}
 
-// incumbent describes one type of another provider, and its counterpart.
+// incumbent describes a resource or data source type of another provider, and its holdfast counterpart.
 type incumbent struct {
 	cloud    *cloud
 	mode     mode
@@ -35,16 +35,16 @@ type incumbent struct {
 	// stays, if set, is why no block of the type is translated.
 	stays string
 
-	// absorbed says that it becomes part of another resource, so its own state is forgotten.
+	// absorbed says that the type is merged into another resource, so its own state is forgotten.
 	absorbed bool
-	// neverReverts says that it left outside writes alone.
+	// neverReverts says that the old type left outside writes alone.
 	neverReverts bool
-	// unversioned says that no change to it wrote a version.
+	// unversioned says that no change to the old type wrote a version.
 	unversioned bool
-	// ownImports says that holdfast does not take its import IDs.
+	// ownImports says that holdfast does not accept the old type's import IDs.
 	ownImports bool
 
-	// review, if set, looks for what fields cannot express. It may hold the subject back.
+	// review, if set, looks for what fields cannot express. It may call hold, to leave the subject untranslated.
 	review func(*subject, block)
 	// idiom, if set, translates a whole function call that reads the subject, or returns "".
 	idiom func(*subject, *hclsyntax.FunctionCallExpr) string
@@ -58,19 +58,20 @@ type field struct {
 	argument bool
 	// convert, if set, edits the argument into another. Its entry in ignore_changes is dropped.
 	convert func(block, *hclsyntax.Attribute)
-	// value marks a form of the secret's value, and counts the number that goes with a write-only one.
+	// value marks an argument that gives the secret's value. counts marks the counter of a write-only value.
 	value, counts bool
 
 	read readability
 	// before and after, if set, go around a read.
 	before, after string
-	// late attributes are null from the move until the first update.
+	// late says that the attribute is null from the move until the first update.
 	late bool
 	// caveat is listed for a read, unless the block sets the field to a constant.
 	caveat string
-	// blankBeside is the argument in whose presence the incumbent gives "" or 0 for this, and holdfast null.
+	// blankBeside names another argument. While that is set, the old provider gives "" or 0 for this field, and
+	// holdfast gives null.
 	blankBeside string
-	// steady attributes keep their value through the plan of a move, so replace_triggered_by may name them.
+	// steady says that the attribute keeps its value through the plan of a move, so replace_triggered_by may name it.
 	steady bool
 }
 
@@ -117,7 +118,7 @@ type setting struct {
 	nested settings
 	// evenEmpty says that a block means something without any settings.
 	evenEmpty bool
-	// note is what to list, where more can be said than that there is no counterpart.
+	// note, if set, replaces the default message that holdfast has no such setting.
 	note string
 }
 
@@ -128,7 +129,7 @@ const (
 	listed      fate = iota
 	listedIfOn       // holdfast behaves as if it were false
 	listedIfOff      // holdfast behaves as if it were true
-	essential        // without it holdfast would sign in some other way, so the secrets stay
+	essential        // without it holdfast would sign in some other way, so the secrets are not migrated
 	irrelevant
 	copied
 	credential // copied, and masked in a diff

@@ -8,7 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Files in JSON are mostly generated, so they are never edited. They are read for what they hold back.
+// Files in JSON are mostly generated, so they are never edited. They are read only to find what they prevent from being
+// translated.
 
 var jsonBlocks = []hcl.BlockHeaderSchema{
 	{Type: string(managed), LabelNames: []string{"type", "name"}},
@@ -65,7 +66,7 @@ var (
 	innerWords   = regexp.MustCompile(`[\pL\pN_-]+(?:\.[\pL\pN_-]+)+`)
 )
 
-// findJSONReferences takes any text that reads like a subject's address for a reference to it.
+// findJSONReferences treats any text that looks like a subject's address as a reference to it.
 func (m *module) findJSONReferences(f *file) {
 	for _, pattern := range []*regexp.Regexp{dottedWords, innerWords} { // the second looks within keys
 		for _, match := range pattern.FindAllIndex(f.src, -1) {

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// What a diff must not show is overwritten with NULs, which keeps every offset and line break.
+// blanked matches a masked span. What a diff must not show is overwritten with NULs, which keeps every offset and line break.
 var blanked = regexp.MustCompile(`\x00(?:.*\x00)?`)
 
 func showMasks(line string) string { return blanked.ReplaceAllString(line, "(sensitive)") }

@@ -11,11 +11,11 @@ import (
 	"slices"
 )
 
-// Migration is what moving a configuration takes.
+// Migration is the changes and notes that move a configuration to holdfast.
 type Migration struct {
 	Changes []Change
 	Notes   []Note // by kind, file and line
-	// Targets are the secrets to apply on their own, after a refresh-only apply, so that no read is put off.
+	// Targets are the secrets to apply on their own, after a refresh-only apply, so that no read is deferred.
 	Targets []string
 	// Translated counts resources, data sources and ephemeral resources.
 	Translated int
@@ -40,7 +40,7 @@ type Note struct {
 	Kind NoteKind
 	Text string
 	Path string
-	// Line counts in the file as it is, and NewLine as it will be.
+	// Line is the line number before the changes, and NewLine after them.
 	Line, NewLine int
 }
 
@@ -68,7 +68,7 @@ func plan(dir string, inSteps bool) (*Migration, error) {
 		return nil, err
 	}
 	t.inSteps = inSteps
-	// A reference anywhere can hold a subject back, and sign-in settings are copied with their references
+	// A reference anywhere can prevent a subject's translation, and sign-in settings are copied with their references
 	// rewritten. So each step finishes in every module before the next begins.
 	for _, step := range []func(*module){
 		(*module).pair, (*module).join, (*module).findReferences, (*module).review, (*module).redirect, (*module).translate, (*module).wire,

@@ -20,14 +20,14 @@ type module struct {
 	// claimed are the addresses that holdfast's types already have.
 	claimed    map[address]site
 	translated int
-	// moved has the new address of each resource that moves, by that and by its old one.
+	// moved has the new address of each resource that moves, keyed by both its old and its new address.
 	moved map[string]string
 
 	instances []*instance
-	// needs has the nodes that each of its own refers to.
+	// needs has the nodes that each of the module's own nodes refers to.
 	needs  map[string][]string
 	locals map[string][]*local
-	// reads says that it, or a module below it, may have a data source.
+	// reads says that the module, or one below it, may have a data source.
 	reads bool
 
 	calls   []*call
@@ -146,8 +146,8 @@ func (m *module) addCall(c *call, rewires bool) {
 	m.calls, m.called[c.name] = append(m.calls, c), c
 }
 
-// indexEarlierMoves lets references catch up with blocks that were translated through another root
-// module, with which this one shares a module or a file.
+// indexEarlierMoves finds blocks that were already translated through another root module that shares a module or a
+// file with this one, so that references to them are updated too.
 func (m *module) indexEarlierMoves() {
 	for _, b := range m.holdfastBlocks {
 		for _, k := range incumbents {

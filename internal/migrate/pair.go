@@ -62,7 +62,7 @@ func (m *module) join() {
 	}
 }
 
-// secrets returns those that a version's secret_id may come from, through locals, variables and outputs.
+// secrets returns the secrets that a version's secret_id may come from, through locals, variables and outputs.
 func (s *subject) secrets() (secrets []*subject) {
 	b := s.blocks[0]
 	names := b.named("secret_id")
@@ -130,14 +130,14 @@ func (s *subject) matches(secret *subject) bool {
 	return secretIdentifier.MatchString(id) && slices.Contains(spellings, secretIdentifier.ReplaceAllString(id, ""))
 }
 
-// brings returns the nodes that a secret comes to depend on by taking in this version.
+// brings returns the dependencies that a secret gains when this version is merged into it.
 func (s *subject) brings() []string {
 	b := s.blocks[0]
 	awaited := slices.DeleteFunc(b.named("depends_on"), func(name string) bool { return s.partner != nil && name == s.partner.String() })
 	return append(awaited, b.named("secret_string", "secret_string_wo", "secret_string_wo_version")...)
 }
 
-// wouldCycle reports whether a version's secret would depend on itself, were every pair merged.
+// wouldCycle reports whether a version's secret would depend on itself, once every pair is merged.
 func (s *subject) wouldCycle() (cycle bool) {
 	for _, in := range s.module.instances {
 		walk(in.nodes(s.brings()), func(n node) bool {

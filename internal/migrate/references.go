@@ -24,7 +24,7 @@ func (m *module) findReferences() {
 func (m *module) findInTopLevel(b block) {
 	switch {
 	case b.Type == "moved" || b.Type == "removed":
-		// These name what was. A chain of moves goes on through the block that the translation adds.
+		// These blocks name old addresses, which stay. A chain of moves continues through the moved block that the translation adds.
 	case b.Type == "run" && len(b.childrenOfType("module")) > 0:
 		// Its references are to another module.
 	default:

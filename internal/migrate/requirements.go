@@ -20,7 +20,7 @@ const holdfastTypes = "holdfast_"
 type requirements struct {
 	sources      map[string]string // by local name
 	holdfastName string
-	// required are its required_providers blocks: two, where a .tofu file stands in for a .tf file.
+	// required are its required_providers blocks: two, where a .tofu file replaces a .tf file.
 	required []block
 	// expected are holdfast's configuration_aliases.
 	expected map[string]bool

@@ -113,7 +113,7 @@ func reviewVersion(s *subject, b block) {
 	}
 }
 
-// absorb gives a secret's block what its version's had.
+// absorb merges a version's block into its secret's block.
 func absorb(b block, version *subject) {
 	v := version.blocks[0]
 	var code string

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// copyProvider follows an old provider's block with one for holdfast that signs in the same way.
+// copyProvider adds a holdfast provider block after an old provider's, with the same sign-in settings.
 func (m *module) copyProvider(old block, c *cloud, alias string) {
 	var head string
 	if alias != "" {

@@ -13,7 +13,7 @@ type subject struct {
 	address
 	incumbent *incumbent
 	module    *module
-	blocks    []block // two, where a .tofu file stands in for a .tf file
+	blocks    []block // two, where a .tofu file replaces a .tf file
 	repeated  bool    // it has count or for_each
 	// partner is a secret's one version, or that version's secret.
 	partner *subject
@@ -23,10 +23,10 @@ type subject struct {
 	reads []read
 	// pending are the edits and notes elsewhere that go with its translation.
 	pending []func()
-	// edits are those to its own block that a review asked for.
+	// edits are the changes to the subject's own block that a review asked for.
 	edits []func()
 	held  bool
-	// ties are the subjects that must stay if this one does.
+	// ties are the subjects that must stay untranslated if this one does.
 	ties []bond
 	// done says that an earlier run translated its block.
 	done bool
@@ -44,7 +44,7 @@ type read struct {
 	shared bool
 }
 
-// bond leads to another subject, from the place that ties the two.
+// bond links to another subject, and records the place that ties the two.
 type bond struct {
 	to *subject
 	at site
@@ -78,7 +78,7 @@ func (s *subject) add(b block) {
 	s.repeated = s.repeated || b.repeats()
 }
 
-// hold keeps the subject as it is, and lists why.
+// hold leaves the subject untranslated ("holds it back"), and adds a note that says why.
 func (s *subject) hold(at site, reason string) {
 	if s.done {
 		at.note(Untranslated, fmt.Sprintf("%s is now %s, and this use of it needs editing by hand.", s, s.target()))
@@ -90,7 +90,7 @@ func (s *subject) hold(at site, reason string) {
 
 func (s *subject) ifTranslated(do func()) { s.pending = append(s.pending, do) }
 
-// ifMoved puts off an edit of the subject's own block until the references in it have been edited.
+// ifMoved defers an edit of the subject's own block until the references in it have been edited.
 func (s *subject) ifMoved(do func()) { s.edits = append(s.edits, do) }
 
 func (s *subject) isRead(attribute string) bool {

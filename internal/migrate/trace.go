@@ -7,8 +7,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// tracer follows subjects through the expressions of one file, to the attributes that are read of them.
-// Holdfast's objects have other attributes, so one that goes out of sight holds its subject back.
+// tracer follows subjects through the expressions of one file, to the attributes that are read of them. Holdfast's
+// objects have other attributes, so a subject stays untranslated if the whole object is used where it cannot be
+// followed.
 type tracer struct {
 	module *module
 	file   *file
@@ -319,7 +320,7 @@ func (t *tracer) elements(objects []object) []object {
 	return withMany(t.only(objects, true), false)
 }
 
-// collect returns collections of instances. Those of collections are not followed.
+// collect returns collections of instances. A collection of collections is not followed.
 func (t *tracer) collect(objects []object) []object {
 	return withMany(t.only(objects, false), true)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// wiring gives each configuration of an old provider one of holdfast's that stands in for it. Two clouds
-// never share one: a module call can swap them separately, and default tags would reach both.
+// wiring gives each configuration of an old provider a stand-in: a holdfast configuration that replaces it. Two clouds
+// never share a stand-in, because a module call can swap them separately, and default tags would reach both.
 type wiring struct {
 	// standIns are holdfast's aliases, by the configuration that each stands in for.
 	standIns map[configuration]string
@@ -26,7 +26,7 @@ type wiring struct {
 	imports        []block // that name the provider of a translated subject
 }
 
-// configuration identifies one of an old provider's, within a module.
+// configuration identifies one configuration of an old provider, within a module.
 type configuration struct {
 	cloud *cloud
 	alias string
@@ -173,7 +173,7 @@ func (m *module) standsIn(alias string) bool {
 	return slices.Contains(slices.Collect(maps.Values(m.standIns)), alias)
 }
 
-// wire runs after it has run for the modules that this one calls.
+// wire sets up the module's holdfast providers. It must run first for the modules that this one calls.
 func (m *module) wire() {
 	var users []block
 	var needs []configuration
@@ -211,7 +211,7 @@ func (m *module) wire() {
 }
 
 func (m *module) learnFrom(c *call) {
-	// A module that uses holdfast's default configuration of its own accord must go on getting the same.
+	// A module that uses holdfast's default configuration already must keep getting the same one.
 	m.taken[""] = m.taken[""] || c.child.taken[""] && !c.child.standsIn("") && !c.child.configured[""]
 	for _, ref := range passed(c.block) {
 		if ref.name == m.holdfastName {

@@ -121,7 +121,7 @@ func (m *Migration) prepare() error {
 	return os.Rename(staged(m.journal.path()), m.journal.path())
 }
 
-// staged is hidden, so Terraform does not read it.
+// staged returns the temporary name for a file's new content. It is a hidden file, so Terraform does not read it.
 func staged(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+stagedSuffix)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Finding is something about a secret that someone should see to. It says nothing of the value itself.
+// Finding is a problem with a secret that needs attention. It never contains the value.
 type Finding struct {
 	Key    string  `json:"key"`
 	Kind   Trouble `json:"finding"`
@@ -29,8 +29,8 @@ const (
 	Unencrypted Trouble = "unencrypted"
 )
 
-// Audit looks at every secret under the location that can be read, and returns how many that was. What
-// ends within the given time counts as expiring.
+// Audit checks every readable secret under the location, and returns the findings and how many secrets it checked.
+// Anything that expires within the given time is reported as Expiring.
 func (s Location) Audit(ctx context.Context, within time.Duration) (findings []Finding, checked int, _ error) {
 	secrets, _, err := s.Contents(ctx, store.WithValue|store.WithAttrs)
 	maps.DeleteFunc(secrets, func(_ string, secret store.Secret) bool { return s.Rules.Withholds(secret.Attrs) })

@@ -37,7 +37,7 @@ func (s Location) values(ctx context.Context, keys []string, listed map[string]s
 		query := store.Query{Name: m.Address.Name, Parts: store.WithValue}
 		switch {
 		case pinned != nil:
-			// The current version is nearly always the one, and can be read in a batch.
+			// The pinned version is nearly always the current one, which can be read in a batch.
 			if secret, notices, err = m.Get(ctx, query); err != nil || secret.Version != pinned[key] {
 				query.Version = pinned[key]
 				return m.Get(ctx, query)

@@ -9,9 +9,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Get reads a value for someone who does not hold the secret, in one call, and says what may keep it
-// from working. It returns store.ErrNotFound for a missing secret or label. A missing version of a secret
-// that exists is another error, since no default should stand in for it.
+// Get reads a value for someone who does not hold the secret, in one call, and warns if it is damaged, expired or not
+// valid yet. It returns store.ErrNotFound for a missing secret or label. A missing version of a secret that exists is a
+// different error, so that a caller's default does not hide it.
 func (m Secret) Get(ctx context.Context, query store.Query) (store.Secret, []lifecycle.Notice, error) {
 	secret, err := m.Store.Read(ctx, query)
 	if errors.Is(err, store.ErrNotFound) && query.Version != "" {

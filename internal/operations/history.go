@@ -11,8 +11,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// History returns the current version, and then the others from newest to oldest. A version that withholds
-// its value is without one.
+// History returns the current version, and then the others from newest to oldest. A disabled version has no value.
 func (m Secret) History(ctx context.Context, withValues bool) ([]store.Secret, error) {
 	// The list alone does not always say which is current.
 	current, err := m.Store.Read(ctx, store.Query{Name: m.Address.Name})

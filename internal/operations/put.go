@@ -104,13 +104,13 @@ func (m Secret) Put(ctx context.Context, put Put, effect Effect) (store.Secret, 
 	return written, err
 }
 
-// Copy returns the put that copies a version of another secret here. A new secret gets those of the other's
-// settings that mean the same in this store, and none of its tags.
+// Copy returns the put that copies a version of another secret here. A new secret gets the source's settings that mean
+// the same in this store, and none of its tags.
 func (m Secret) Copy(ctx context.Context, from Secret, secret store.Secret) (Put, []lifecycle.Notice, error) {
 	put := Put{Value: secret.Value, Initial: store.Attrs{}, Encrypted: from.Rules.Encrypted(secret.Attrs)}
 	var notices []lifecycle.Notice
 	var current store.Secret
-	if from.Rules.CheckName(from.Address.Name) == nil { // a public one has a reserved name
+	if from.Rules.CheckName(from.Address.Name) == nil { // an SSM public parameter has a reserved name
 		var err error
 		current, err = from.Store.Read(ctx, store.Query{Name: from.Address.Name, Parts: store.WithAttrs})
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -120,7 +120,7 @@ func (m Secret) Copy(ctx context.Context, from Secret, secret store.Secret) (Put
 	if current.ID == secret.ID {
 		secret.Attrs = store.Overlay(current.Attrs, secret.Attrs)
 	} else {
-		notices = append(notices, m.Notice("does not get the settings of its source", "That is not in this account."))
+		notices = append(notices, m.Notice("does not get the settings of its source", "The source is not in this account."))
 	}
 	for _, attr := range slices.Sorted(maps.Keys(from.Rules.Settings)) {
 		text, theirs := secret.Attrs[attr], from.Rules.Settings[attr]

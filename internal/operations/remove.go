@@ -28,7 +28,7 @@ type Removal struct {
 	WholeStore bool
 }
 
-// OnDestroy is the same choice as a resource would make it.
+// OnDestroy returns the equivalent on_destroy setting.
 func (r Removal) OnDestroy() lifecycle.OnDestroy {
 	if r.Purge {
 		return lifecycle.Purge

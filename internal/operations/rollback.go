@@ -11,7 +11,7 @@ import (
 )
 
 // Rollback returns the put that makes an old version's value the current one, with these settings and tags. If the
-// secret is deleted, it checks all that it can and then recovers the secret, so that it keeps its tags.
+// secret is deleted, Rollback runs its checks first and then recovers the secret, which keeps its tags.
 func (m Secret) Rollback(ctx context.Context, version string, named store.Metadata) (Put, []lifecycle.Notice, error) {
 	query := store.Query{Name: m.Address.Name, Version: version, Parts: store.WithValue}
 	old, _, err := m.Get(ctx, query)

@@ -37,7 +37,7 @@ var labels = map[string]func(pem.Block) error{
 	"CERTIFICATE REQUEST": nil, "X509 CRL": nil, "PUBLIC KEY": nil, "RSA PUBLIC KEY": nil,
 }
 
-// labelOf undoes what happened to the spaces in a label.
+// labelOf restores the spaces in a damaged label.
 func labelOf(text string) string {
 	words := strings.FieldsFunc(text, isFiller)
 	for label := range labels {
@@ -75,7 +75,7 @@ func (b block) verify() error {
 		return fmt.Errorf("has %d bytes, and the limit for a private key is %d", len(b.Bytes), largestKey)
 	}
 	if info, encrypted := b.Headers["DEK-Info"]; encrypted {
-		// All that shows without the passphrase is that it is whole blocks of the cipher, as its IV is one.
+		// Without the passphrase, only the length can be checked: it must be a multiple of the block size, which is the IV's length.
 		cipher, text, _ := strings.Cut(info, ",")
 		iv, err := hex.DecodeString(text)
 		if err != nil || len(iv) == 0 || len(b.Bytes) == 0 || strings.HasSuffix(cipher, "CBC") && len(b.Bytes)%len(iv) != 0 {
@@ -94,8 +94,8 @@ func (b block) verify() error {
 	return nil
 }
 
-// beyondGo reports whether a parser stopped at something sound that Go lacks, such as an Ed448 key, a
-// security key, or an old root's serial number. They have no error values for these.
+// beyondGo reports whether a parser stopped at something valid that Go does not support, such as an Ed448 key, a
+// security key, or an old root's serial number. The parsers have no sentinel errors for these.
 func beyondGo(err error) bool {
 	return slices.ContainsFunc([]string{"unknown algorithm", "unknown elliptic curve", "unknown curve", "unsupported elliptic curve", "unhandled key type", "negative serial number"},
 		func(phrase string) bool { return strings.Contains(err.Error(), phrase) })

@@ -16,8 +16,8 @@ const MaxSize = 1 << 20
 
 var errPublicKey = errors.New("the text is a public key, not a private key or a certificate: use the other file of the pair")
 
-// Repair returns the keys and certificates in text, in order and well formed, or text itself if they
-// already are. It fails unless each of them parses, as far as that takes no passphrase.
+// Repair returns the keys and certificates in text, in order and well formed, or text itself if they already are. It
+// fails unless each of them parses, as far as that can be checked without a passphrase.
 func Repair(text string) (string, error) {
 	if len(text) > MaxSize {
 		return "", fmt.Errorf("the text has %d bytes, and the limit is %d", len(text), MaxSize)

@@ -20,8 +20,8 @@ func isFiller(r rune) bool {
 }
 
 var (
-	// A word processor may have merged a marker's hyphens into dashes. It takes only one of those that end
-	// it, since the rest may be the next marker's.
+	// A word processor may have merged a marker's hyphens into dashes. marker matches only one trailing dash, because
+	// the rest may belong to the next marker.
 	markerStart = regexp.MustCompile(`\p{Pd}{2,}(BEGIN|END)`)
 	marker      = regexp.MustCompile(markerStart.String() + `((?:[A-Z0-9]|` + filler + `)+?)\p{Pd}`)
 	// An escape of JSON or a shell, perhaps escaped again.
@@ -91,7 +91,7 @@ func (b *block) decode(text string) (err error) {
 		return errMangled
 	}
 
-	// The lines keep their length where it still shows, and otherwise get their maker's usual one.
+	// Keep the original line length if it can still be seen. Otherwise use the format's usual one.
 	b.width = defaultWidth
 	if b.Type == openSSHKey {
 		b.width = openSSHWidth

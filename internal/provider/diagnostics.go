@@ -40,7 +40,7 @@ func (r *run) warnUnopened(diags *diag.Diagnostics, err error) {
 	}
 }
 
-// printable keeps text from a store, such as a tag, from driving the terminal.
+// printable replaces control characters, so that text from a store, such as a tag, cannot control the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' {

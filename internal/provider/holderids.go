@@ -7,12 +7,13 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// holderIDs hands out the ids of new instances. Secrets that one process creates, imports or moves get the
-// same id, and so the same mark, which lets one call check the tags of many. No two holders of one secret do.
+// holderIDs hands out the ids of new instances. Secrets that one process creates, imports or moves get the same id, and
+// so the same mark, which lets one call check the tags of many. Two holders of the same secret always get different
+// ids.
 type holderIDs struct {
 	mu    sync.Mutex
 	ids   []string
-	taken map[store.Address]int // how many of them each secret has used
+	taken map[store.Address]int // how many of the ids each secret has used
 }
 
 func (h *holderIDs) next(rules *store.Rules, secret store.Address) string {

@@ -51,7 +51,7 @@ func (k *kind) locating(id string, address store.Address) tf.Object {
 	return tf.Object{"name": types.StringValue(address.Name)}.With(k.Scope.Imported(id, address))
 }
 
-// reference reads an import ID: any address of this store, or its short form.
+// parseID reads an import ID: any address of this store, or its short form.
 func (k *kind) parseID(id string) (store.ParsedAddress, error) {
 	parsed, err := store.ParseAddress(id)
 	if err != nil && !strings.Contains(id, ":") {

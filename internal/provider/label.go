@@ -65,7 +65,7 @@ func (*labelResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 	}
 }
 
-// open returns the manager of the labelled parameter, once it is known to be in the same place.
+// open returns the manager of the labelled parameter, after checking that the account is the recorded one.
 func (l *labelResource) open(ctx context.Context, record labelRecord) (lifecycle.Manager, error) {
 	manager, err := l.run.manager(ctx, record.Address)
 	if err == nil {
@@ -93,7 +93,8 @@ func (l *labelResource) locate(ctx context.Context, parsed store.ParsedAddress) 
 	return labelRecord{Address: manager.Address, Account: account}, err
 }
 
-// record makes do with the arguments where core has dropped the private state, after an update that was cut off.
+// record returns the label's private state. If core dropped that after an interrupted update, it is rebuilt from the
+// arguments.
 func (l *labelResource) record(ctx context.Context, stored tf.Object, data private, diags *diag.Diagnostics) labelRecord {
 	if has(ctx, data, recordKey) {
 		return load[labelRecord](ctx, data, recordKey, diags)
@@ -245,7 +246,7 @@ func (l *labelResource) Read(ctx context.Context, req resource.ReadRequest, resp
 
 func (l *labelResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	if !has(ctx, req.Private, recordKey) {
-		return // It is tainted, so nothing says where it was, and the create that follows puts it right.
+		return // The instance is tainted, so its location is not recorded. The create that follows sets the label.
 	}
 	diags := &resp.Diagnostics
 	stored, record := tf.ObjectOf(ctx, req.State, diags), load[labelRecord](ctx, req.Private, recordKey, diags)

@@ -35,8 +35,8 @@ func (k *kind) location(text string) (store.Location, error) {
 	return location, err
 }
 
-// List gives each secret's identity and location and nothing else, since `query -json` prints even what
-// is sensitive, and an import takes over no setting.
+// List returns only each secret's identity and location, because `query -json` prints even sensitive values, and an
+// import takes over no setting.
 func (r *secretResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var diags diag.Diagnostics
 	spelled := tf.ObjectOf(ctx, req.Config, &diags).Text("location")

@@ -34,19 +34,19 @@ func (r *run) relocation(ctx context.Context, k *kind, was store.Address, stored
 	return known, changed, err
 }
 
-// rescoped reports whether the arguments now give another region, vault or mount. If they are spelled as before
-// and lead elsewhere all the same, that is taken for a mistake.
+// rescoped reports whether the arguments now give another region, vault or mount. It returns an error if the arguments
+// are unchanged but resolve to another scope, as when AWS_REGION has changed.
 func (r *run) rescoped(ctx context.Context, was, spelled store.Address, spelledBefore string) (bool, error) {
 	resolved, err := r.stores.Resolve(ctx, spelled)
 	if err == nil {
-		was, err = r.stores.Resolve(ctx, was) // which only a move leaves unresolved
+		was, err = r.stores.Resolve(ctx, was) // the old address is unresolved only after a move from another provider
 	}
 	if err != nil || resolved.Scope == was.Scope {
 		return false, err
 	}
 	if spelledBefore == spelled.Scope {
 		return false, fmt.Errorf("it was written in %s, and the provider's settings or environment now lead to %s\n"+
-			"Go back to those of before, or name the place in the resource: %[1]s to keep the secret, or %[2]s to replace it", was.Scope, resolved.Scope)
+			"Restore the earlier settings, or name the region, vault or mount in the resource: %[1]s to keep the secret, or %[2]s to replace it", was.Scope, resolved.Scope)
 	}
 	return true, nil
 }

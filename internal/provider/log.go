@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
-// setUpLogs sends holdfast's log to core if the user asked for any log. Otherwise it turns the plugin SDK's off
-// too, which writes hundreds of lines for each instance that core then parses and drops.
+// setUpLogs sends holdfast's log to core if the user asked for any log. Otherwise it also turns off the plugin SDK's
+// log, which has hundreds of lines for each instance that core then parses and drops.
 func setUpLogs() {
 	if slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
 		slog.SetDefault(slog.New(tflogHandler{slog.DiscardHandler}))

@@ -21,7 +21,7 @@ type reader interface {
 	name() string
 	noun() string // completes "Reads ..."
 	fields() map[string]driver.Attribute
-	// Check refuses combinations of arguments, of which some may be unknown.
+	// check refuses combinations of arguments, of which some may be unknown.
 	check(args tf.Object) error
 	// read returns the arguments with the results added, or nil after an error.
 	read(ctx context.Context, r *run, args tf.Object, op operation, diags *diag.Diagnostics) tf.Object

@@ -16,7 +16,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// MoveState runs before the provider is configured, so the refresh that follows takes the first look.
+// MoveState runs before the provider is configured, so it cannot read the store. The refresh that follows does.
 func (r *secretResource) MoveState(context.Context) []resource.StateMover {
 	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
 		diags := &resp.Diagnostics
@@ -66,8 +66,8 @@ func (k *kind) moved(req resource.MoveStateRequest) (driver.Moved, error) {
 	return from.Read(old)
 }
 
-// foreignObject reads state without its schema, which differs between releases of the other provider.
-// That one stores an unset string as null or as "".
+// foreignObject reads state without its schema, which differs between releases of the other provider. That provider
+// stores an unset string as null or as "".
 func foreignObject(state []byte) (tf.Object, error) {
 	var attributes map[string]json.RawMessage
 	if err := json.Unmarshal(state, &attributes); err != nil {

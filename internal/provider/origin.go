@@ -14,8 +14,8 @@ import (
 )
 
 // Core drops private state in two cases: for the destroy of a tainted instance that it replaces, and when the provider
-// is killed during an update. The attribute `origin` has what is needed to rebuild the record then, and that no other
-// attribute says: how the instance began, and where. It does not change after that, so no update shows it.
+// is killed during an update. The attribute `origin` holds what a rebuild of the record needs and no other attribute
+// has: how and where the instance was created. It never changes afterwards, so it appears in no update's diff.
 
 const (
 	originFormat   = "%s %s dev=%t account=%q in=%q"
@@ -54,9 +54,9 @@ func (r *run) originRecord(stored tf.Object, diags *diag.Diagnostics) (record li
 func (r *secretResource) rebuild(stored tf.Object, diags *diag.Diagnostics) lifecycle.State {
 	record := r.run.originRecord(stored, diags)
 	parsed, err := store.ParseAddress(stored.Text(r.kind.IDAttribute))
-	if err != nil { // the store's IDs are not addresses, or the create never learnt its own
+	if err != nil { // the store's IDs are not addresses, or the create failed before it got the ID
 		parsed, err = r.kind.addressIn(stored)
-		parsed.Scope = cmp.Or(record.Address.Scope, parsed.Scope) // the arguments may lead elsewhere by now
+		parsed.Scope = cmp.Or(record.Address.Scope, parsed.Scope) // the arguments may resolve to another scope by now
 	}
 	failed(diags, "Cannot read this resource's state", err)
 	record.Address, record.Account.ID = parsed.Address, cmp.Or(parsed.Account, record.Account.ID)
@@ -69,7 +69,7 @@ func (r *setResource) rebuild(stored tf.Object, diags *diag.Diagnostics) setReco
 	origin := r.run.originRecord(stored, diags)
 	location, err := store.ParseLocation(stored.Text("id"))
 	failed(diags, "Cannot read this resource's state", err)
-	location.Scope = cmp.Or(origin.Address.Scope, location.Scope) // which the id abbreviates
+	location.Scope = cmp.Or(origin.Address.Scope, location.Scope) // the id has only the short form of the scope
 	record := setRecord{Location: location, Account: origin.Account, Holder: origin.Holder, Members: map[string]setMember{}}
 
 	member := lifecycle.Record{Role: origin.Role, Mark: origin.Mark}

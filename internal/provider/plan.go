@@ -16,9 +16,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// ModifyPlan runs twice for a change: at plan, and again during the apply, in a new process with the
-// unknowns resolved. What the first showed as known must come out the same, and only the second's
-// private state reaches Update.
+// ModifyPlan runs twice for a change: at plan, and again during the apply, in a new process with the unknowns resolved.
+// Values that were known in the first plan must be the same in the second. Only the second plan's private state reaches
+// Update.
 func (r *secretResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
 	planned, replace := r.plan(ctx, tf.ObjectOf(ctx, req.State, diags), tf.ObjectOf(ctx, req.Plan, diags), tf.ObjectOf(ctx, req.Config, diags), resp.Private, diags)
@@ -35,8 +35,8 @@ type decision struct {
 	Intent lifecycle.Intent `json:"intent,omitempty"`
 }
 
-// replacing is for the plan of the new instance, which follows the plan of an update if core replaces the instance.
-// Core shows that plan's errors, but not its warnings.
+// replacing passes data from the plan of an update to the plan of the new instance, which follows if core replaces the
+// instance. Core shows the second plan's errors, but not its warnings.
 type replacing struct {
 	// From is where the old instance is.
 	From store.Address `json:"from,omitzero"`
@@ -132,7 +132,7 @@ func (p *planner) replacement(ctx context.Context, first *decision) (next lifecy
 	return next
 }
 
-// create plans a new instance. look is false where the plan of an update has come before.
+// create plans a new instance. look says whether to check the store, and is false if the plan of an update came first.
 func (p *planner) create(ctx context.Context, look bool) {
 	unknown := types.StringUnknown()
 	p.compute(driver.Identity{Name: unknown, ID: unknown, Version: unknown}, unknown)
@@ -171,7 +171,8 @@ func (p *planner) destroy(ctx context.Context) {
 	p.report(p.prior.Address, notices, err)
 }
 
-// move plans both halves of a replacement that a new location causes, because core drops the warnings of the second.
+// move plans both halves of a replacement that a new location causes, because core drops the warnings from the new
+// instance's plan.
 func (p *planner) move(ctx context.Context) {
 	var to lifecycle.Manager
 	if address, known, _ := p.kind.locate(p.plan); known {

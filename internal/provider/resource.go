@@ -13,7 +13,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// secretResource is every store's secret resource. It translates, and lifecycle decides.
+// secretResource is the secret resource of every store. It only translates: package lifecycle makes the decisions.
 type secretResource struct {
 	configured
 
@@ -32,7 +32,7 @@ var (
 
 func (r *secretResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + r.kind.Name
-	resp.ResourceBehavior.MutableIdentity = true // a move leaves it to the first refresh to complete
+	resp.ResourceBehavior.MutableIdentity = true // after a move, the first refresh completes the identity
 }
 
 // wanted reads a plan, with the write-only value that only the configuration has. Everything else
@@ -55,7 +55,7 @@ type instanceData struct {
 	private  private
 }
 
-// keep makes an operation's outcome the instance's state.
+// keep stores an operation's outcome as the instance's state, identity and private state.
 func (r *secretResource) keep(ctx context.Context, outcome tf.Object, state lifecycle.State, to instanceData, diags *diag.Diagnostics) {
 	to.state.Raw = outcome.Raw(ctx, to.state.Schema.Type(), diags)
 	r.kind.setIdentity(ctx, to.identity, state.Record, diags)
@@ -92,11 +92,11 @@ func (r *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	if diags.HasError() {
 		return
 	}
-	r.kind.setIdentity(ctx, resp.Identity, prior.Record, diags) // which the framework demands even of a secret that is gone
+	r.kind.setIdentity(ctx, resp.Identity, prior.Record, diags) // the framework requires an identity even for a secret that is gone
 	bounded, cancel := deadline(ctx, stored, reading)
 	defer cancel()
 	if prior.Phase == lifecycle.Imported {
-		prior.DefaultTags = r.run.defaultTags // so that the plan shows only those that it lacks
+		prior.DefaultTags = r.run.defaultTags // so that the plan shows only the default tags that the secret lacks
 		stored = stored.With(r.scopeIfNamed(bounded, prior.Address))
 	}
 	var result lifecycle.Result

@@ -20,11 +20,11 @@ type run struct {
 	defaultTags store.Tags
 	tagsUnknown bool
 	noMarks     bool
-	// pending are the stores whose settings are unknown until the apply. No default may stand in.
+	// pending are the stores whose settings are unknown until the apply. Defaults must not be used in their place.
 	pending map[store.Kind]bool
 
 	shared *lifecycle.Run
-	// refreshed are the labels and sets that this run has read, and labelled the labels that it has put.
+	// refreshed are the labels and sets that this run has read, and labelled are the labels that it has set.
 	refreshed, labelled set
 	unopened            sync.Once
 }
@@ -74,7 +74,7 @@ func (r *run) resolved(ctx context.Context, address store.Address) store.Address
 	return full
 }
 
-// holder returns the attribute of an instance with this id.
+// holder returns the `holder` attribute of an instance with this id.
 func (r *run) holder(kind store.Kind, id types.String) types.String {
 	switch {
 	case r.pending[kind]:
@@ -93,7 +93,7 @@ func (r *run) allTags(args tf.Object) types.Map {
 	return tf.StringMap(tf.TagValues(store.Overlay(r.defaultTags, args.Tags("tags"))))
 }
 
-// managerOfParsed is manager, for an address that may name its account.
+// managerOfParsed is like manager, and also checks the account and ID that an ARN gives.
 func (r *run) managerOfParsed(ctx context.Context, parsed store.ParsedAddress) (lifecycle.Manager, error) {
 	manager, err := r.manager(ctx, parsed.Address)
 	if err == nil {

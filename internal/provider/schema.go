@@ -18,8 +18,8 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// Schema has no defaults and computes no argument. In state, null then means "not named", which is
-// how a setting that was never set differs from one that was taken out.
+// Schema has no defaults and computes no argument. In state, null then means "not named", which is how a setting that
+// was never set differs from one that was removed.
 func (r *secretResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	k := r.kind
 	attributes := map[string]schema.Attribute{
@@ -68,7 +68,7 @@ func (r *secretResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 	resp.Schema = schema.Schema{MarkdownDescription: k.Description, Attributes: attributes, Blocks: timeoutsBlock(ctx)}
 }
 
-// lifecycleAttributes are those that a secret and a set have in common.
+// lifecycleAttributes returns the attributes that a secret and a set have in common.
 func lifecycleAttributes(tagLimit string) map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"if_exists": optional("When the name is taken at create: `error` (the default) leaves the secret untouched, and `adopt` takes it over with its history.",

@@ -16,9 +16,9 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// server is the framework's, with a short cut. The framework takes time quadratic in the number of
-// attributes to prepare a plan, for defaults and plan modifiers that holdfast does not have. That was
-// a third of all the work for an instance that does not change, which is nearly every one.
+// server wraps the framework's server with a fast path for plans. The framework takes time quadratic in the number of
+// attributes to prepare a plan, for defaults and plan modifiers that holdfast does not have. That was a third of all
+// the work for an instance that does not change, which is nearly every one.
 type server struct {
 	frameworkServer
 
@@ -52,8 +52,8 @@ func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 	return s.frameworkServer.PlanResourceChange(ctx, req)
 }
 
-// planUnchanged makes the usual plan for a refreshed secret whose arguments are as in state. It returns nil
-// unless the result is no change and no warning, and the framework then plans it.
+// planUnchanged makes the usual plan for a refreshed secret whose arguments are as in state. If the result has a change
+// or a warning, it returns nil, and the framework plans the instance.
 func (s *server) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) *tfprotov6.PlanResourceChangeResponse {
 	secret, isSecret := s.secrets[req.TypeName]
 	var data rawPrivate

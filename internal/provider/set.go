@@ -17,7 +17,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// setResource is holdfast_secret_set. It translates, and lifecycle.Set decides.
+// setResource is holdfast_secret_set. It only translates: lifecycle.Set makes the decisions.
 type setResource struct{ configured }
 
 var (
@@ -43,18 +43,19 @@ func (r *setResource) record(ctx context.Context, stored tf.Object, data private
 	return loadSetRecord(ctx, stored, data, diags)
 }
 
-// setArgs returns a plan, and the same with the write-only values that only the configuration has.
+// setArgs returns the plan, and a copy with values_wo added from the configuration.
 func setArgs(ctx context.Context, plan, config tf.Document, diags *diag.Diagnostics) (planned, args tf.Object) {
 	planned = tf.ObjectOf(ctx, plan, diags)
 	return planned, planned.With(tf.Object{"values_wo": tf.ObjectOf(ctx, config, diags)["values_wo"]})
 }
 
-// applied returns the attributes and the state after a create or an update. After a failure they have what was done.
+// applied returns the attributes and the state after a create or an update. After a failure, they show the part that
+// succeeded.
 func (r *setResource) applied(ctx context.Context, set lifecycle.Set, plan tf.Object, spec lifecycle.SetSpec, state lifecycle.SetState, err error, diags *diag.Diagnostics) (tf.Object, lifecycle.SetState) {
 	if spec.Prune == lifecycle.PruneNever {
 		state.Unlisted = nil
 	} else if err == nil && plan.Unknown("unlisted") {
-		// The next refresh lists them again, and reports a failure to.
+		// An error is ignored, because the next refresh lists the keys again and reports it.
 		state.Unlisted, _ = set.Unlisted(ctx, state, spec)
 	}
 	versions, results := setVersions(state), tf.Object{"unlisted": stringList(state.Unlisted), "holder": r.run.holder(set.Address.Kind, types.StringValue(set.Holder))}
@@ -131,7 +132,7 @@ func (r *setResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	}
 }
 
-// open returns the set, once it is known to be in the same place.
+// open returns the set, after checking that the account is the recorded one.
 func (r *setResource) open(ctx context.Context, record setRecord, args tf.Object, op operation) (lifecycle.Set, error) {
 	ctx, cancel := deadline(ctx, args, op)
 	defer cancel()
@@ -160,7 +161,7 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	for key := range args.Elements("values_wo") {
 		if _, managed := record.Members[key]; planned[key] == nil && (managed || !decided.WithoutWriteOnly) {
 			diags.AddError("Cannot update "+record.Location.String(), fmt.Sprintf("ignore_changes hid the key %q of values_wo from the plan, which took it for removed. "+
-				"Nothing was changed.\nApply once without ignore_changes and with on_drift = \"keep\", which does its job.", key))
+				"Nothing was changed.\nApply once without ignore_changes and with on_drift = \"keep\", which has the same effect.", key))
 			return
 		}
 	}
@@ -172,7 +173,7 @@ func (r *setResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	warn(diags, notices...)
 	applied, state := r.applied(ctx, set, plan, spec, state, err, diags)
 	if record.Incomplete = record.Incomplete && diags.HasError(); diags.HasError() {
-		// Otherwise only private state, which core may drop, would say that some keys are still to be written.
+		// Keep the old counter. Otherwise only private state, which core may drop, would show that some keys are still to be written.
 		applied["values_wo_version"] = stored["values_wo_version"]
 	}
 	resp.State.Raw = applied.Raw(ctx, resp.State.Schema.Type(), diags)

@@ -58,7 +58,7 @@ type setDecision struct {
 
 	// Keys is nil if the keys could not be planned.
 	Keys lifecycle.SetPlan `json:"keys"`
-	// Intents has those that are not lifecycle.Leaves.
+	// Intents has each key's intent, unless that is lifecycle.Leaves.
 	Intents map[string]lifecycle.Intent `json:"intents,omitempty"`
 	// WithoutWriteOnly says that the plan saw no values_wo.
 	WithoutWriteOnly bool `json:"without_write_only,omitzero"`
@@ -168,7 +168,8 @@ func (p *setPlanner) destroy(ctx context.Context) {
 	p.reportDestroy(set, prior, notices, err)
 }
 
-// move plans both halves of a replacement that a new location causes, because core drops the warnings of the second.
+// move plans both halves of a replacement that a new location causes, because core drops the warnings from the new
+// instance's plan.
 func (p *setPlanner) move(ctx context.Context) {
 	location, _ := store.ParseLocation(p.plan.Text("location"))
 	to, err := p.run.set(ctx, location, "", timeout(p.plan, reading))
@@ -239,7 +240,8 @@ func (p *setPlanner) update(ctx context.Context) (decided setDecision, replace p
 	return decided, nil
 }
 
-// planVersions shows which keys change. A key whose metadata has drifted shows too, or nothing would.
+// planVersions makes the version of each key that changes unknown. That includes a key whose metadata has drifted, if
+// no other attribute would show a change.
 func (p *setPlanner) planVersions(prior lifecycle.SetState, spec lifecycle.SetSpec, plans lifecycle.SetPlan, located bool) {
 	if p.keysUnknown() {
 		p.plan["versions"] = types.MapUnknown(types.StringType)
@@ -263,7 +265,8 @@ func (p *setPlanner) planVersions(prior lifecycle.SetState, spec lifecycle.SetSp
 	p.plan["versions"] = tf.StringMap(versions)
 }
 
-// planUnlisted shows what is pruned as leaving the list. What is found later waits for a plan that shows it.
+// planUnlisted plans `unlisted`, so that pruned keys show as removed from it. A key that is found later is not pruned
+// until a plan has shown it.
 func (p *setPlanner) planUnlisted(set lifecycle.Set, prior lifecycle.SetState) {
 	unlisted := stringList(prior.Unlisted)
 	switch prune := pruneOf(p.plan); {

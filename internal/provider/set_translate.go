@@ -27,11 +27,11 @@ type setRecord struct {
 type setMember struct {
 	lifecycle.Saved
 
-	// Own is there while the key differs from the set's arguments: after drift, or an apply that failed.
+	// Own is set while the key differs from the set's arguments: after drift, or a failed apply.
 	Own *lifecycle.Spec `json:"own,omitempty"`
 }
 
-// setArguments are what a set's arguments ask of every key, and of those that are not encrypted.
+// setArguments are the specs that a set's arguments give its keys: one for secret values, and one for insecure_values.
 type setArguments struct{ secret, insecure lifecycle.Spec }
 
 func setArgumentsOf(args tf.Object, defaultTags store.Tags) setArguments {
@@ -63,7 +63,7 @@ func writeOnlyForm(args tf.Object) lifecycle.Form {
 	return lifecycle.WriteOnly
 }
 
-// setSpec reads the arguments. Without values_wo, the keys that had such a value stay, with none.
+// setSpec reads the arguments. Without values_wo, the keys that had a write-only value stay in the set, with no value.
 func setSpec(args tf.Object, defaultTags store.Tags, record setRecord) lifecycle.SetSpec {
 	arguments := setArgumentsOf(args, defaultTags)
 	spec := lifecycle.SetSpec{Members: map[string]lifecycle.Spec{}, Prune: pruneOf(args), OnDestroy: arguments.secret.OnDestroy}
@@ -116,7 +116,7 @@ func setState(stored tf.Object, record setRecord) lifecycle.SetState {
 	return state
 }
 
-// With returns the record of a state that goes with these arguments.
+// with returns the record of a state that goes with these arguments.
 func (r setRecord) with(args tf.Object, state lifecycle.SetState) setRecord {
 	arguments, before := setArgumentsOf(args, defaultTagsIn(args)), r.Members
 	r.Members = make(map[string]setMember, len(state.Members))

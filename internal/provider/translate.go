@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/tf"
 )
 
-// valueForms exclude each other, though several may be set while all but one are unknown.
+// valueForms are mutually exclusive. Several may seem set at plan time, because an unknown one may turn out to be null.
 var valueForms = []string{"value", "insecure_value", "value_wo", "generate"}
 
 // spec reads validated arguments. value_wo is in a configuration only, and the caller adds it.
@@ -56,7 +56,7 @@ func (k *kind) spec(args tf.Object, defaultTags store.Tags) lifecycle.Spec {
 	return spec
 }
 
-// Value reads a validated argument as the store's driver takes it.
+// value reads a validated argument as the store's driver takes it.
 func (k *kind) value(args tf.Object, name string) store.Value {
 	value := args.Value(name)
 	if value.Present() && k.Rules.Objects != nil {

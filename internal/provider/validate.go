@@ -39,7 +39,7 @@ func (k *kind) checkScope(config tf.Object) error {
 	return config.AtMostOne(names...)
 }
 
-// checkValues refuses those of these arguments that the store needs to be JSON objects, and are not.
+// checkValues checks that the named arguments are JSON objects, if the store requires that.
 func (k *kind) checkValues(config tf.Object, names ...string) error {
 	for _, name := range names {
 		if value := config.Value(name); value.Present() && k.Rules.Objects != nil {
@@ -54,7 +54,7 @@ func (k *kind) checkValues(config tf.Object, names ...string) error {
 func (k *kind) checkTags(argument string, tags store.Tags) error {
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		// A word stands in for a value that is not known yet, since a store may refuse an empty one.
+		// Use a placeholder for an unknown value, because a store may refuse an empty one.
 		if err := lifecycle.CheckTag(k.Rules, key, strings.Replace(tags[key], store.Unknown, "unknown", 1)); err != nil {
 			problems = append(problems, fmt.Errorf("the tag %q in %s is not allowed: %w", key, argument, err))
 		}

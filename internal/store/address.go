@@ -22,12 +22,12 @@ type Address struct {
 	Name  string `json:"name"`
 }
 
-// ParsedAddress is an address, with what else the text that gave it said.
+// ParsedAddress is an address, with any account, ID, profile and version that its text also gave.
 type ParsedAddress struct {
 	Address
 
 	Account string // from an ARN
-	// ID is that of the one secret that is meant, where another of the same name would not do.
+	// ID, if set, identifies one specific secret. Another secret of the same name does not match.
 	ID      string
 	Profile string
 	Version string
@@ -36,7 +36,7 @@ type ParsedAddress struct {
 // Grammar is how the addresses of one kind of store are written: KIND:PATH?OPTION=VALUE, or in the service's own form.
 type Grammar struct {
 	Kind Kind
-	// Options are those that an address may have, besides version.
+	// Options are the options that an address may have, besides version.
 	Options []string
 	// Parse reads the path and those options. It may return an empty name.
 	Parse func(path string, options map[string]string) (ParsedAddress, error)
@@ -120,7 +120,8 @@ func parseNative(text string) (_ ParsedAddress, malformed error) {
 	return ParsedAddress{}, malformed
 }
 
-// checkControls keeps a stray carriage return, or a terminal's escape, out of names and so out of messages.
+// checkControls refuses control characters, such as a stray carriage return or a terminal escape, so that they never
+// reach a message.
 func (r ParsedAddress) checkControls() error {
 	if strings.ContainsFunc(r.Scope+r.Name+r.Profile+r.Version, unicode.IsControl) {
 		return errors.New("it has a control character")

@@ -17,8 +17,8 @@ const (
 	longestWait = 400 * time.Millisecond
 )
 
-// Batcher joins concurrent requests into one call. It is only ever a short cut: whoever gets no answer
-// from it makes the single call, which has the last word on errors.
+// Batcher joins concurrent requests into one call. It is only an optimisation: a caller that gets no answer from it
+// makes its own single call, and reports that call's error.
 type Batcher[K comparable, V any] struct {
 	// Size is the most keys that Call takes.
 	Size int
@@ -28,9 +28,9 @@ type Batcher[K comparable, V any] struct {
 	mu     sync.Mutex
 	open   *batch[K, V]
 	active int           // requests that are waiting, in any batch
-	peak   int           // how many there have lately been at once
-	slow   time.Duration // how long calls have lately taken
-	denied bool          // batch calls are permissions of their own
+	peak   int           // the recent peak of active
+	slow   time.Duration // how long recent calls took
+	denied bool          // a batch call was denied: it needs its own permission
 }
 
 type batch[K comparable, V any] struct {
@@ -83,7 +83,7 @@ func (b *Batcher[K, V]) join(ctx context.Context, key K) *batch[K, V] {
 	joined.waiting++
 	b.active++
 
-	// Callers keep a fixed number of requests going. Once all of them are here, no other can come.
+	// Callers run a fixed number of requests at once. When all of them are in this batch, no more can arrive.
 	everyone := b.peak > 1 && b.active == b.peak && len(joined.keys) == b.peak
 	b.peak = max(b.peak, b.active)
 	switch {
@@ -113,7 +113,7 @@ func (b *Batcher[K, V]) leave(joined *batch[K, V], key K) {
 	}
 }
 
-// send closes the open batch. A batch of one is left to its single call.
+// send closes the open batch. A batch of one is not sent, and its caller makes the single call.
 func (b *Batcher[K, V]) send() {
 	sent := b.open
 	b.open = nil

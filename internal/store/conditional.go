@@ -9,7 +9,7 @@ import (
 
 // ConditionalWriter is a store whose service can make a write depend on the current version.
 type ConditionalWriter interface {
-	// WriteIf is Write, but must add no version and return ErrConflict unless current is the current one.
+	// WriteIf is Write, but must add no version and return ErrConflict unless current is still the current version.
 	WriteIf(ctx context.Context, current Secret, value Value, metadata Metadata) (Secret, error)
 }
 
@@ -73,7 +73,7 @@ func overwritten(ctx context.Context, s Store, before []Secret, written Secret) 
 		if err == nil && !theirs.Value.Present() {
 			err = errors.New("the store withholds their version")
 		}
-		if err != nil || !theirs.Value.Equal(written.Value) { // an equal one is from a retry of this write
+		if err != nil || !theirs.Value.Equal(written.Value) { // an equal value comes from a retry of this write
 			theirs.Metadata = latest.Metadata
 			return theirs, err == nil, err
 		}
@@ -81,7 +81,7 @@ func overwritten(ctx context.Context, s Store, before []Secret, written Secret) 
 	return Secret{}, false, nil
 }
 
-// Conflict returns the ErrConflict of a write that was to follow this version.
+// Conflict returns the ErrConflict for a write that expected current to be the latest version.
 func Conflict(current Secret) error {
 	return fmt.Errorf("%w %s after version %s was read, and their value stays\nLook at it, and run this again", ErrConflict, current.Name, current.Version)
 }

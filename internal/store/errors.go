@@ -16,7 +16,7 @@ var (
 	ErrExists = errors.New("already exists")
 	// ErrDeleted is returned by Create for the name of a deleted secret that can still be recovered.
 	ErrDeleted = errors.New("deleted but recoverable")
-	// ErrConflict is returned by a write that was to follow a version that is no longer the current one.
+	// ErrConflict is returned by a conditional write if someone else has written since the read.
 	ErrConflict = errors.New("someone else wrote")
 	// ErrProtected is returned by Purge where the store forbids purging.
 	ErrProtected = errors.New("protected from purging")
@@ -44,8 +44,8 @@ func MayHaveWritten(err error) error {
 	return uncertainError{err}
 }
 
-// AfterWrite classifies the error of one attempt at a write, by the HTTP status of the answer, or 0 for none.
-// Only a refusal proves that nothing changed.
+// AfterWrite adds ErrMayHaveWritten to the error of a write attempt, unless a 4xx status or a failed sign-in proves
+// that nothing changed. status is 0 if there was no response.
 func AfterWrite(err error, status int) error {
 	if status/100 == 4 || errors.As(err, new(*SignInError)) {
 		return err

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// failureLasts is how long a Lazy repeats a failure before it fetches again.
+// failureLasts is how long a Lazy caches a failure before it fetches again.
 const failureLasts = 10 * time.Second
 
 // Lazy is a fact about a service that is fetched once. A failure is remembered briefly too, so that a

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Location is the secrets whose names begin alike. Its Name is that beginning.
+// Location is all the secrets whose names share a prefix. Its Name is that prefix.
 type Location Address
 
 // ParseLocation reads "ssm:/app/prod", which is a subtree, "keyvault:my-vault/app-", which is the names

@@ -111,11 +111,11 @@ func (p *Pacer) learn(start time.Time, throttled bool) {
 	case p.rate == 0:
 		// Replies to calls that passed may still be on their way, so do not start too low.
 		p.rate, p.slowed = float64(max(len(p.passed), 20)), now
-	case start.Before(p.slowed): // it says nothing of the present rate
+	case start.Before(p.slowed): // the call began before the last slowdown, so it says nothing about the current rate
 	case !throttled:
 		p.rate, p.resumed = p.rate+speedUp, true
 	case p.resumed:
-		// While nothing passes at all, the quota is a window that has yet to reopen, and no rate would help.
+		// While nothing passes at all, the quota's window has not reset yet, and slowing down further would not help.
 		p.rate, p.slowed, p.resumed = max(p.rate*slowDown, slowestRate), now, false
 	}
 }

@@ -40,9 +40,9 @@ func TemporaryFor(err error, after time.Duration) error {
 // address looks the same.
 func Unanswered(err error) error { return temporaryError{error: err, unanswered: true} }
 
-// Retry repeats call, with growing and jittered pauses, while it fails with a Temporary or Unanswered error.
-// When ctx ends it returns the last such error, which says more than the deadline does. If any attempt
-// may have written, so may the whole call.
+// Retry repeats call, with growing and jittered pauses, while it fails with a Temporary or Unanswered error. When ctx
+// ends it returns the last such error, which says more than the deadline does. If any attempt's error matches
+// ErrMayHaveWritten, so does the returned error.
 func Retry(ctx context.Context, call func() error) (result error) {
 	var last error
 	var mayHaveWritten bool

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// Unknown stands for a setting or a tag's value that will be known only later. Checks pass over it.
+// Unknown stands for a setting or a tag's value that will be known only later. Checks skip it.
 const Unknown = "\x00unknown"
 
 // Rules are what a store accepts and how it behaves, known without calling it.
@@ -36,14 +36,14 @@ type Rules struct {
 	Encryption *Encryption
 	// Binary says that a value need not be UTF-8.
 	Binary bool
-	// ObjectCodec is set where a secret is a JSON object, and its Value stands for one.
+	// Objects is set for a store whose secrets are JSON objects.
 	Objects *ObjectCodec
 	// AccountNoun is what Store.Account identifies, if not an account.
 	AccountNoun string
 }
 
-// ObjectCodec converts between a JSON object and the Value that stands for it. Two spellings of one object
-// give the same Value.
+// ObjectCodec converts between a JSON object and the Value that represents it. Two spellings of one object give the
+// same Value.
 type ObjectCodec struct {
 	FromJSON func(object string) (Value, error)
 	ToJSON   func(Value) string
@@ -63,13 +63,13 @@ type Setting struct {
 	Default string
 	// Wildcard is a request that any setting satisfies.
 	Wildcard string
-	// Permanent settings can be changed but have no cleared state to return to.
+	// Permanent says that the setting can be changed, but not cleared.
 	Permanent bool
 	// Deletes says that the setting is a time at which the store deletes the secret.
 	Deletes bool
-	// ForDelete settings are not stored. They are passed to Delete.
+	// ForDelete says that the setting is not stored, and is only passed to Delete.
 	ForDelete bool
-	// Local settings are left behind by a copy to another store, region or account.
+	// Local says that the setting is not copied to another store, region or account.
 	Local      bool
 	Versioning Versioning
 }
@@ -84,7 +84,7 @@ const (
 	VersionAlways
 )
 
-// Satisfies reports whether a secret that has one setting needs no change to have the wanted one.
+// Satisfies reports whether the current value, have, already meets the request, want.
 func (f Setting) Satisfies(have, want string) bool {
 	return want != Unknown && (want != "" && want == f.Wildcard || f.meaning(have) == f.meaning(want))
 }
@@ -160,7 +160,7 @@ func (r *Rules) Check(draft Draft) error {
 	return errors.Join(problems...)
 }
 
-// Text returns a Field.Parse for free text of up to limit characters.
+// Text returns a Setting.Parse for free text of up to limit characters.
 func Text(limit int) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if length := utf8.RuneCountInString(text); length > limit {
@@ -170,7 +170,7 @@ func Text(limit int) func(string) (string, error) {
 	}
 }
 
-// OneOf returns a Field.Parse for a fixed list of choices.
+// OneOf returns a Setting.Parse for a fixed list of choices.
 func OneOf[S ~string](choices ...S) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if !slices.Contains(choices, S(text)) {

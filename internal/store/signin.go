@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// SignInError says that a call was not made, or not accepted, for want of the right credentials. It is
-// of no kind and wraps nothing: a refused sign-in must not pass for the store's denial or its "not found".
+// SignInError says that a call was not made, or not accepted, because the credentials are missing or wrong. It wraps no
+// other error, so that a failed sign-in is never mistaken for ErrDenied or ErrNotFound.
 type SignInError struct {
 	Cloud string
 	Way   string // what was tried, and where its settings came from
@@ -25,7 +25,7 @@ func (e *SignInError) Error() string {
 // RetryableError keeps AWS's SDK from repeating the call that needed the sign-in.
 func (*SignInError) RetryableError() bool { return false }
 
-// NonRetriable does the same for Azure's.
+// NonRetriable keeps Azure's SDK from repeating the call that needed the sign-in.
 func (*SignInError) NonRetriable() {}
 
 // FailedSignIn returns the SignInError within an SDK's error, ready for Retry, or nil if there is none.

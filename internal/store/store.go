@@ -82,8 +82,8 @@ type Recycler interface {
 	// Recover brings a deleted secret back, or returns ErrNotFound.
 	Recover(ctx context.Context, name string) (Secret, error)
 
-	// Purge deletes a secret for good, one that is Deleted too. Where the store forbids that, it must delete the secret
-	// recoverably and return ErrProtected.
+	// Purge deletes a secret for good, whether it is live or already deleted. Where the store forbids that, it must
+	// delete the secret recoverably and return ErrProtected.
 	Purge(ctx context.Context, current Secret) error
 }
 
@@ -103,8 +103,8 @@ type Query struct {
 	Label   string
 	Parts   Parts
 
-	// Known is the version that the caller last saw as current. It settles ties where a store can
-	// tell the current version only by its age, and exposes a read that lags behind.
+	// Known is the version that the caller last saw as current. It breaks ties in a store that identifies the current
+	// version only by its age, and lets a driver detect a stale read.
 	Known Stamp
 }
 
@@ -170,7 +170,7 @@ func (t Tags) Marks() Tags {
 	return marks
 }
 
-// WithoutMarks returns the other tags.
+// WithoutMarks returns the tags that are not holder marks.
 func (t Tags) WithoutMarks() Tags {
 	rest := Overlay(t, nil)
 	maps.DeleteFunc(rest, func(key, _ string) bool { return strings.HasPrefix(key, MarkPrefix) })
@@ -199,7 +199,7 @@ type Attrs map[Attr]string
 // Attr names a setting. The name is also its argument in the provider.
 type Attr string
 
-// The settings that mean the same in every store that has them. Drivers declare their own others.
+// The settings that mean the same in every store that has them. Each driver declares its other settings.
 const (
 	Description Attr = "description"
 	KeyID       Attr = "key_id"

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Day is the unit that durations have besides Go's.
+// Day is the "d" unit that ParseDuration accepts besides Go's units.
 const Day = 24 * time.Hour
 
 const longestDuration = 36500 * Day
@@ -48,7 +48,7 @@ func ParseTime(text string) (time.Time, error) {
 // FormatTime is the inverse of ParseTime.
 func FormatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// Time is the Field.Parse of a date.
+// Time is the Setting.Parse of a date.
 func Time(text string) (string, error) {
 	t, err := ParseTime(text)
 	return FormatTime(t), err

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Grace is how long a step that must not be left half done may go on after an interrupt or a timeout.
+// Grace is how long a step may continue after an interrupt or a timeout, if it must not be left half done.
 const Grace = 5 * time.Second
 
 // WithGrace returns a context that ends Grace after ctx does.

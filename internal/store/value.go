@@ -16,10 +16,10 @@ import (
 
 const redacted = "(redacted)"
 
-// Value is a secret's content. It prints as redacted everywhere, so a leak takes a call to Reveal.
-// The zero Value is absent, which differs from empty.
+// Value is a secret's content. It prints as redacted everywhere, so it can leak only through Reveal. The zero Value is
+// absent, which differs from empty.
 type Value struct {
-	// A pointer, because fmt reaches unexported fields by reflection, past their methods.
+	// text is a pointer because fmt prints unexported fields by reflection, bypassing their methods.
 	text   *string
 	binary bool
 }
@@ -27,7 +27,7 @@ type Value struct {
 // NewValue wraps text.
 func NewValue(text string) Value { return Value{text: &text} }
 
-// NewBinary wraps what a store keeps as bytes, so that a copy is kept so too.
+// NewBinary wraps a value that the store keeps as bytes, so that a copy is also stored as bytes.
 func NewBinary(data []byte) Value { return Value{text: new(string(data)), binary: true} }
 
 // Text reports whether the content is UTF-8, as a string in Terraform must be.
@@ -61,13 +61,13 @@ func (Value) LogValue() slog.Value { return slog.StringValue(redacted) }
 // MarshalText implements encoding.TextMarshaler, which JSON uses too.
 func (Value) MarshalText() ([]byte, error) { return []byte(redacted), nil }
 
-// echoLength is the shortest piece of a longer value that counts as repeating it.
+// echoLength is how many consecutive bytes of a value a message must contain to count as repeating it.
 const echoLength = 8
 
 const withheld = "(the service's message is withheld because it may repeat the value)"
 
-// Scrub returns a service's message, unless it repeats the value or a piece of it. Then all of it is
-// withheld, since the gaps left by masking a short value would spell it.
+// Scrub returns a service's message, unless it repeats the value or a piece of it. Then all of it is withheld, because
+// masking only the matches could reveal a short value.
 func (v Value) Scrub(message string) string {
 	for _, form := range v.spellings() {
 		size := min(len(form), echoLength)
@@ -80,12 +80,12 @@ func (v Value) Scrub(message string) string {
 	return message
 }
 
-// isIn reports whether the message has all of a value that is too long to be there by chance.
+// isIn reports whether the message contains the whole value. It ignores a value so short that it could match by chance.
 func (v Value) isIn(message string) bool {
 	return len(strings.TrimSpace(v.Reveal())) >= echoLength && slices.ContainsFunc(v.spellings(), func(form string) bool { return strings.Contains(message, form) })
 }
 
-// spellings are the ways in which a message may have the value.
+// spellings returns the encodings in which a message might quote the value.
 func (v Value) spellings() []string {
 	text := strings.TrimSpace(v.Reveal())
 	if text == "" {

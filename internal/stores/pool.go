@@ -18,7 +18,7 @@ import (
 
 // Options say how to sign in. What they leave empty comes from the environment.
 type Options struct {
-	// Config is the provider's configuration, and Warnings takes those about it.
+	// Config is the provider's configuration, and Warnings collects the warnings about it.
 	Config   tf.Object
 	Warnings *diag.Diagnostics
 	// Profile is the one that a command's address names.
@@ -37,7 +37,8 @@ type Pool struct {
 	opened map[store.Address]store.Store
 }
 
-// NewPool makes no call and reads no credentials. Under the dev server it ignores those in options.
+// NewPool returns a pool. It makes no call and reads no credentials. Under the dev server it ignores the credentials in
+// options.
 func NewPool(options Options) (*Pool, error) {
 	dev, err := devenv.Current()
 	if err != nil {

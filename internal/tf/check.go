@@ -12,7 +12,7 @@ type Check func(string) error
 // Checked returns the validators of an attribute that has this check.
 func Checked(c Check) []validator.String { return []validator.String{c} }
 
-// ErrorOf makes a check of a parser.
+// ErrorOf turns a parser into a Check.
 func ErrorOf[T any](parse func(string) (T, error)) Check {
 	return func(text string) error {
 		_, err := parse(text)
@@ -20,10 +20,13 @@ func ErrorOf[T any](parse func(string) (T, error)) Check {
 	}
 }
 
+// Description implements validator.Describer.
 func (Check) Description(context.Context) string { return "must be valid in the store" }
 
+// MarkdownDescription implements validator.Describer.
 func (Check) MarkdownDescription(context.Context) string { return "must be valid in the store" }
 
+// ValidateString implements validator.String.
 func (c Check) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
 	if req.ConfigValue.IsNull() || req.ConfigValue.IsUnknown() {
 		return
@@ -33,6 +36,7 @@ func (c Check) ValidateString(_ context.Context, req validator.StringRequest, re
 	}
 }
 
+// ValidateInt64 implements validator.Int64, by checking the number as text.
 func (c Check) ValidateInt64(ctx context.Context, req validator.Int64Request, resp *validator.Int64Response) {
 	var asText validator.StringResponse
 	c.ValidateString(ctx, validator.StringRequest{Path: req.Path, ConfigValue: StringOrNull(Object{"": req.ConfigValue}.Text(""))}, &asText)

@@ -66,6 +66,7 @@ func (o Object) Only(names ...string) Object {
 	return some
 }
 
+// Equal reports whether both objects have the same attributes and values.
 func (o Object) Equal(other Object) bool { return maps.EqualFunc(o, other, attr.Value.Equal) }
 
 // Has reports whether the attribute is other than null. An unknown one may still turn out null.
@@ -110,7 +111,7 @@ func (o Object) Text(name string) string {
 	return ""
 }
 
-// Setting is text, with store.Unknown for an unknown attribute.
+// Setting is like Text, but returns store.Unknown for an unknown attribute.
 func (o Object) Setting(name string) string {
 	if o.Unknown(name) {
 		return store.Unknown
@@ -118,6 +119,7 @@ func (o Object) Setting(name string) string {
 	return o.Text(name)
 }
 
+// Flag returns a bool, or nil if it is null or unknown.
 func (o Object) Flag(name string) *bool {
 	value, _ := o[name].(types.Bool)
 	if value.IsUnknown() {
@@ -126,11 +128,13 @@ func (o Object) Flag(name string) *bool {
 	return value.ValueBoolPointer()
 }
 
+// Number returns an integer. Null and unknown are zero.
 func (o Object) Number(name string) int64 {
 	value, _ := o[name].(types.Int64)
 	return value.ValueInt64()
 }
 
+// Nested returns the attributes of a nested object or block.
 func (o Object) Nested(name string) Object {
 	if value, isObject := o[name].(interface{ Attributes() map[string]attr.Value }); isObject {
 		return value.Attributes()
@@ -138,12 +142,13 @@ func (o Object) Nested(name string) Object {
 	return nil
 }
 
+// Elements returns the entries of a map.
 func (o Object) Elements(name string) Object {
 	value, _ := o[name].(types.Map)
 	return value.Elements()
 }
 
-// Items returns a list's elements, each as the one attribute, of the same name, of an object.
+// Items returns a list's elements. Each is wrapped in an Object under the list's name, so that Object's methods can read it.
 func (o Object) Items(name string) []Object {
 	list, _ := o[name].(types.List)
 	var items []Object
@@ -162,7 +167,7 @@ func (o Object) Texts(name string) []string {
 	return texts
 }
 
-// Tags leaves out null values, as if their keys were absent.
+// Tags returns a map of strings. It leaves out null values, as if their keys were absent.
 func (o Object) Tags(name string) store.Tags {
 	tags, elements := store.Tags{}, o.Elements(name)
 	for key := range elements {

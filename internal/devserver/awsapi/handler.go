@@ -24,6 +24,7 @@ type Handler struct {
 	Meter           *meter.Meter
 }
 
+// ServeHTTP implements http.Handler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set(requestIDHeader, rand.Text())
 	if err := h.serve(w, r); err != nil {

@@ -19,8 +19,8 @@ type write struct {
 	done chan error
 }
 
-// update lets the writes that arrive during one commit share the next, and so its syncs. bbolt's
-// own Batch would delay a lone writer, and run the others again whenever one is refused.
+// update groups the writes that arrive during one commit into the next, so that they share its fsyncs. bbolt's own
+// Batch would delay a lone writer, and run the others again whenever one is refused.
 func (f *file) update(fn func(keyspace) error) error {
 	w := write{fn, make(chan error, 1)}
 	f.mu.Lock()
@@ -44,7 +44,7 @@ func (f *file) commitWaiting() {
 	f.waiting = nil
 	f.mu.Unlock()
 
-	refusals, err := make([]error, len(writes)), errAbandoned // what a panic leaves
+	refusals, err := make([]error, len(writes)), errAbandoned // the error that remains after a panic
 	defer func() {
 		for i, w := range writes {
 			if err != nil && !errors.Is(err, errNoChange) {

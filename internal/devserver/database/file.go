@@ -84,7 +84,7 @@ func inspect(path string, size int64) error {
 	})
 }
 
-// read gives an error where bbolt, on meeting a damaged page, panics.
+// read runs fn on the file, read-only. It turns bbolt's panic on a damaged page into an error.
 func read(path string, options bolt.Options, fn func(*bolt.Tx) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {

@@ -28,8 +28,8 @@ func (h host) vault() string {
 	return label
 }
 
-// resource is what a token must be for. The SDKs check that it is the host less its first label,
-// and so it is even for an address: https://0.0.1:PORT is a name that nobody dials.
+// resource returns the audience that a token must have. The SDKs check that it is the host without its first label, so
+// that holds even for an IP address. The result, https://0.0.1:PORT, is never dialled.
 func (h host) resource() string {
 	if _, domain, ok := strings.Cut(string(h), "."); ok {
 		return "https://" + domain

@@ -37,7 +37,7 @@ func (v *vault) listNames(req request, wanted func(*secret) bool) (*page, error)
 	})
 }
 
-// names passes over the records of purged secrets, so that they add no pages to a listing.
+// names skips the records of purged secrets, so that they add no pages to a listing.
 func (v *vault) names(after string) iter.Seq2[string, *secret] {
 	return func(yield func(string, *secret) bool) {
 		for key, s := range v.secrets.Scan("", after, database.Ascending) {
@@ -62,7 +62,7 @@ func (v *vault) listVersions(req request) (*page, error) {
 	})
 }
 
-// list answers with a page of the records that scan yields, less those that describe gives nil for.
+// list answers with a page of the records that scan yields, except those for which describe returns nil.
 func list[T any](h host, req request, scan func(after string) iter.Seq2[string, *T], describe func(*T) *bundle) (*page, error) {
 	query := req.url.Query()
 	size, err := strconv.Atoi(cmp.Or(query.Get("maxresults"), strconv.Itoa(maxPageSize)))

@@ -21,7 +21,7 @@ const (
 	purging    phase = "purging"
 )
 
-// outcomes are what the passing phases end in.
+// outcomes maps each transitional phase to the phase that follows it.
 var outcomes = map[phase]phase{deleting: deleted, recovering: live, purging: absent}
 
 // secret is the stored record of a name. It repeats the newest version's metadata, so that a
@@ -30,7 +30,7 @@ type secret struct {
 	Name      string // as last written
 	Newest    metadata
 	Phase     phase
-	SettlesAt time.Time `json:",omitzero"` // when a passing phase ends
+	SettlesAt time.Time `json:",omitzero"` // when a transitional phase ends
 	DeletedAt time.Time `json:",omitzero"`
 }
 
@@ -51,7 +51,7 @@ type version struct {
 	Value    string
 }
 
-// advance applies what has happened by itself since the record was stored.
+// advance applies the phase changes that have fallen due since the record was stored.
 func (s *secret) advance(now time.Time) {
 	if outcome, passing := outcomes[s.Phase]; passing && !now.Before(s.SettlesAt) {
 		s.Phase = outcome
@@ -85,7 +85,7 @@ func (v *vault) find(name string) *secret {
 
 func (v *vault) save(s *secret) { v.secrets.Put(secretKey(s.Name), s) }
 
-// begin starts a passing phase.
+// begin starts a transitional phase.
 func (v *vault) begin(s *secret, p phase) {
 	s.Phase, s.SettlesAt = p, v.now.Add(v.settle)
 	v.save(s)

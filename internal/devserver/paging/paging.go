@@ -19,8 +19,7 @@ const tokenMark = "after:"
 type Request struct {
 	Token string // from the page before; empty for the first
 	Size  int
-	// EmptyFirst begins a listing of more than one page with an empty page, so that a client which
-	// stops at one is sure to be found out.
+	// EmptyFirst begins a listing of more than one page with an empty page, to catch a client that stops at an empty page.
 	EmptyFirst bool
 }
 

@@ -84,7 +84,7 @@ func (r *region) candidates(in listInput) (scan[*secret], error) {
 	case by == byName:
 		return r.beginningWith(prefixes, direction), nil
 	case in.SortBy == "" && in.SortOrder == "" && prefixes[0] != "":
-		// Going by name leaves the rest of the region unread. Backwards, no client comes to rely on it.
+		// A scan by name avoids reading the rest of the region. It runs backwards so that no client comes to rely on the order.
 		return r.beginningWith(prefixes, database.Descending), nil
 	case by == byCreation || by == byChange:
 		return r.inOrder(by, direction), nil

@@ -22,7 +22,7 @@ func (r *region) arnPrefix() string {
 	return "arn:" + r.Partition() + ":secretsmanager:" + r.Region + ":" + awsapi.Account + ":secret:"
 }
 
-// newIdentity gives a name an ARN that its earlier holders did not have.
+// newIdentity gives a name a new ARN, different from that of any earlier secret of the same name.
 func (r *region) newIdentity(name string) identity {
 	suffix := make([]byte, suffixLength)
 	for i := range suffix {
@@ -31,8 +31,8 @@ func (r *region) newIdentity(name string) identity {
 	return identity{ARN: r.arnPrefix() + name + "-" + string(suffix), Name: name}
 }
 
-// parse reads a name, a partial ARN or a complete one, and only for the last does it give an ARN.
-// As on AWS, a partial ARN that ends like a complete one is taken for one.
+// parse reads a name, a partial ARN or a complete ARN, and returns an ARN only for a complete one. As on AWS, a partial
+// ARN that ends like a complete one is treated as complete.
 func (r *region) parse(t target) (identity, error) {
 	if err := checkText("secretId", t.SecretID, 1, 2048); err != nil {
 		return identity{}, err

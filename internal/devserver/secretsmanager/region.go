@@ -24,7 +24,7 @@ type secret struct {
 	Deletion         *deletion         `json:",omitempty"`
 }
 
-// deletion is one that has been acknowledged.
+// deletion is a deletion that has been acknowledged.
 type deletion struct {
 	Asked, Due time.Time
 	Forced     bool
@@ -103,7 +103,7 @@ func (r *region) erase(name string) {
 	r.setCount(r.count() - 1)
 }
 
-// sweep erases secrets whose deletion has fallen due. Reads pass over those that it has not reached.
+// sweep erases secrets whose deletion has fallen due. Reads skip those that it has not reached.
 func (r *region) sweep() {
 	var names []string
 	for _, s := range r.inOrder(byDue, database.Ascending)("") {

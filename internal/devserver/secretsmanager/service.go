@@ -1,4 +1,4 @@
-// Package secretsmanager is the dev server's AWS Secrets Manager, less rotation and replication.
+// Package secretsmanager is the dev server's AWS Secrets Manager, without rotation and replication.
 package secretsmanager
 
 import (

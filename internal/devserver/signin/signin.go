@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// Tenant is the one that Azure's libraries take for a private authority, as on Azure Stack. With
-// any other they would first ask Microsoft whether to trust this one.
+// Tenant is the tenant name that Azure's libraries treat as a private authority, as on Azure Stack. With any other they
+// would first ask Microsoft whether to trust this server.
 const Tenant = "adfs"
 
 const tokenLifetime = time.Hour
@@ -34,6 +34,7 @@ func URL(r *http.Request) string { return "https://" + r.Host + "/" + Tenant }
 // Serves reports whether r is for the authority, and not for a vault.
 func Serves(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/"+Tenant+"/") }
 
+// ServeHTTP implements http.Handler.
 func (a *Authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.Method + " " + strings.TrimPrefix(r.URL.Path, "/"+Tenant) {
 	case "GET /.well-known/openid-configuration", "GET /v2.0/.well-known/openid-configuration":
@@ -89,7 +90,7 @@ func (a *Authority) Issue(resource string, now time.Time) string {
 	return signed + "." + a.sign(signed)
 }
 
-// Verify says why the token does not admit its bearer to the resource, if it does not.
+// Verify returns an error unless the token is valid for the resource.
 func (a *Authority) Verify(token, resource string, now time.Time) error {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 || !hmac.Equal([]byte(parts[2]), []byte(a.sign(parts[0]+"."+parts[1]))) {

@@ -127,8 +127,7 @@ func (r *region) output(ref reference, v *version, decrypt bool) parameterOutput
 	}
 }
 
-// reveal returns the value, or a stand-in for its ciphertext that owes nothing to the value and
-// differs from one version to the next.
+// reveal returns the value, or fake ciphertext that is not derived from the value and differs between versions.
 func (v *version) reveal(at path, decrypt bool) string {
 	if decrypt || v.Type != typeSecureString {
 		return v.Value

@@ -77,7 +77,7 @@ func (p policy) check() error {
 	a := p.Attributes
 	hasUnit := a.Unit == "Days" || a.Unit == "Hours"
 	hasTime := a.Timestamp.Unix() > 0 && a.Timestamp.UTC().Year() <= 9999
-	// Attributes of the other types are stored too, and must be fit for that.
+	// Attributes that belong to other policy types are stored too, so they must also be well formed.
 	wellFormed := (a.Timestamp.IsZero() || hasTime) && (a.Before == "" || a.Before.positive()) && (a.After == "" || a.After.positive())
 	var complete bool
 	switch p.Type {

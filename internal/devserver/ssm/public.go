@@ -11,7 +11,7 @@ import (
 
 const publicRegion = "public"
 
-// publicValues stand in for AWS's public parameters, by namespace below /aws/service/.
+// publicValues are samples of AWS's public parameters, by namespace below /aws/service/.
 var publicValues = map[string]map[string]string{
 	"ami-amazon-linux-latest": {"al2023-ami-kernel-default-x86_64": "ami-00000000000000000"},
 	"global-infrastructure":   {"regions/us-east-1": "us-east-1"},

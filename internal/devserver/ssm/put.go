@@ -56,7 +56,7 @@ func (r *region) putParameter(in putInput) (*putOutput, error) {
 	return &putOutput{next.Number, next.Tier}, nil
 }
 
-// check makes the refusals that do not depend on what is stored.
+// check runs the checks that do not depend on what is stored.
 func (in putInput) check() error {
 	switch {
 	case !slices.Contains([]parameterType{"", typeString, typeStringList, typeSecureString}, in.Type):

@@ -58,8 +58,8 @@ type pendingImage struct {
 	Version *version // nil if it is going to fail
 }
 
-// advance applies what has happened by itself since the record was stored, and reports whether
-// the parameter can be read now.
+// advance applies the validation or expiry that has fallen due since the record was stored, and reports whether the
+// parameter can be read now.
 func (p *parameter) advance(now time.Time) bool {
 	if p.Pending != nil && !now.Before(p.Pending.Until) {
 		if p.Pending.Version != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Options are those of an address in any of AWS's stores.
+// Options are the address options of AWS's stores.
 var Options = []string{"profile", "region"}
 
 // ParseAddress is the Grammar.Parse of AWS's stores.
@@ -16,7 +16,7 @@ func ParseAddress(path string, options map[string]string) (store.ParsedAddress, 
 	return store.ParsedAddress{Address: store.Address{Scope: options["region"], Name: path}, Profile: options["profile"]}, nil
 }
 
-// FormatAddress is their Grammar.Format.
+// FormatAddress is the Grammar.Format of AWS's stores.
 func FormatAddress(address store.Address) (string, url.Values) {
 	return address.Name, url.Values{"region": {address.Scope}}
 }

@@ -48,8 +48,8 @@ func serverFault(err error) bool { return statusOf(err) >= 500 }
 // Busy reports whether the service throttled a call, or failed by its own fault.
 func Busy(err error) bool { return throttled(err) || serverFault(err) }
 
-// Message returns what the service said, less the request that it quotes for a wrong signature, which
-// holds the session token.
+// Message returns the service's message. It cuts off the request that AWS quotes after a wrong signature, because that
+// contains the session token.
 func Message(refusal smithy.APIError) string {
 	message, _, _ := strings.Cut(refusal.ErrorMessage(), "The Canonical String")
 	return strings.TrimSpace(message)
@@ -100,7 +100,7 @@ func (c Call) rejected(failure *store.Error, hint string) error {
 	return &store.SignInError{Cloud: "AWS", Way: c.service.Identity.way, Cause: failure.Error(), Hint: hint}
 }
 
-// denial names the permission that a refused call lacked, which may be one that it needs on the way.
+// denial names the permission that a refused call lacked, which may be an indirect one such as kms:Decrypt.
 func (c Call) denial(message string) (action string, kind error) {
 	action = c.Action
 	if strings.Contains(message, "Access to KMS") {

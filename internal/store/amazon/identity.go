@@ -25,7 +25,7 @@ func NewIdentity(config aws.Config, way string) *Identity {
 	return &Identity{way: way, sts: sts.NewFromConfig(Configured(config))}
 }
 
-// Account returns the account's ID, for which it asks once.
+// Account returns the account's ID. It calls STS only once.
 func (i *Identity) Account(ctx context.Context) (string, error) {
 	return i.account.Get(ctx, func() (string, error) {
 		service := &Service{Identity: i, Quota: func(action string) string { return action }}

@@ -45,8 +45,8 @@ func LookupAddress(kind store.Kind, name, region string) (store.Address, error) 
 	return parsed.Address, err
 }
 
-// MovedFrom says where hashicorp/aws left a secret. It takes state for the dev server's if this run is under
-// one, and the check of the account then catches state that is not.
+// MovedFrom reads a secret's address from hashicorp/aws state. If this run uses the dev server, it assumes that the
+// state does too. The account check later catches state from real AWS.
 func MovedFrom(kind store.Kind, old tf.Object) (_ store.ParsedAddress, onDev bool, _ error) {
 	arn, err := store.ParseAddress(old.Text("arn"))
 	if err != nil || arn.Kind != kind {

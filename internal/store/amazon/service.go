@@ -18,7 +18,7 @@ import (
 // Service is how a driver calls one of AWS's services in one region.
 type Service struct {
 	Identity *Identity
-	// Codes are the service's own.
+	// Codes gives the meaning of the service's own error codes.
 	Codes map[string]Meaning
 	// Quota names the quota that an action counts against.
 	Quota func(action string) string

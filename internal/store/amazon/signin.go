@@ -49,7 +49,7 @@ var SignIn = &driver.SignIn{Block: "aws", Schema: block, Start: func(options dri
 	return NewSession(settings, options.Dev), nil
 }}
 
-// NewSession starts a session. dev is nil unless it is with the dev server.
+// NewSession starts a session. dev is nil unless the dev server is in use.
 func NewSession(settings Settings, dev *devenv.Connection) *Session {
 	return &Session{settings: settings, dev: dev}
 }
@@ -59,6 +59,7 @@ type partitionSession struct {
 	identity    *Identity
 }
 
+// Resolve implements driver.Session.
 func (s *Session) Resolve(ctx context.Context, region string) (string, error) {
 	if region != "" {
 		return region, CheckRegion(region)
@@ -75,7 +76,7 @@ func (s *Session) Resolve(ctx context.Context, region string) (string, error) {
 	return s.loaded.Region, CheckRegion(s.loaded.Region)
 }
 
-// instanceRegion stands in for a region that is not set, if it is an EC2 instance's role that signs in.
+// instanceRegion returns the EC2 instance's region as the default, if the credentials come from the instance's role.
 func (a Settings) instanceRegion(ctx context.Context, config aws.Config) (string, error) {
 	first, err := a.firstLink(ctx, config, new(signin.Secrets))
 	if err != nil {
@@ -133,7 +134,7 @@ func (s *Session) In(ctx context.Context, region string) (aws.Config, *Identity,
 
 func (s *Session) signIn(ctx context.Context, config aws.Config) (partitionSession, error) {
 	if s.dev != nil {
-		// The dev server's account is nobody's, so the lists of accounts do not apply to it.
+		// The dev server's account is not real, so allowed_account_ids and forbidden_account_ids do not apply.
 		config.Credentials = credentials.NewStaticCredentialsProvider(s.dev.AWS.AccessKeyID, s.dev.AWS.SecretAccessKey, "")
 		return partitionSession{config.Credentials, NewIdentity(config, "the dev server's key")}, nil
 	}
@@ -143,7 +144,7 @@ func (s *Session) signIn(ctx context.Context, config aws.Config) (partitionSessi
 	}
 	config.Credentials = last
 	identity := NewIdentity(config, last.Way)
-	// No call can be signed without transient the check, whichever driver makes it.
+	// The account check is part of fetching credentials, so no driver can sign a call without passing it.
 	return partitionSession{identity: identity, credentials: aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		if err := s.settings.checkAccount(ctx, identity, last.Way); err != nil {
 			return aws.Credentials{}, err

@@ -102,7 +102,7 @@ func (a Settings) chain(ctx context.Context, config aws.Config) (*link, error) {
 	return last, nil
 }
 
-// firstLink takes the first way that is set, in the order of hashicorp/aws.
+// firstLink returns the first source of credentials that is configured, in the same order as hashicorp/aws.
 func (a Settings) firstLink(ctx context.Context, config aws.Config, sent *signin.Secrets) (*link, error) {
 	tokenVariable := os.Getenv("TF_AWS_WEB_IDENTITY_TOKEN") != ""
 	switch {
@@ -154,7 +154,7 @@ func (w webToken) GetIdentityToken() ([]byte, error) {
 	return []byte(token.Value), err
 }
 
-// tokenSender tidies each web identity token, those that the SDK reads from a file included.
+// tokenSender trims each web identity token and records it for scrubbing, including tokens that the SDK reads from a file.
 type tokenSender struct {
 	client *sts.Client
 	sent   *signin.Secrets

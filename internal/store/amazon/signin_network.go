@@ -81,7 +81,8 @@ func (n Network) proxy() (func(*url.URL) (*url.URL, error), error) {
 		proxies.HTTPSProxy = *n.HTTPSProxy
 	}
 	proxies.NoProxy = cmp.Or(n.NoProxy, proxies.NoProxy)
-	// httpproxy goes without a proxy that it cannot parse. The error would repeat its password.
+	// httpproxy silently ignores a proxy that it cannot parse, so check here. The parser's error is dropped, because it
+	// would repeat the password.
 	for _, proxy := range []string{aws.ToString(n.HTTPProxy), aws.ToString(n.HTTPSProxy)} {
 		if !strings.Contains(proxy, "://") {
 			proxy = "http://" + proxy
@@ -110,8 +111,7 @@ func (n Network) direct(_ string, options any) {
 	}
 }
 
-// useEndpoint lets an endpoint that is spelled out win over the variants of AWS's own. The SDK refuses
-// to have both.
+// useEndpoint makes an explicit endpoint override the FIPS and dual-stack options, because the SDK refuses to have both.
 func useEndpoint(endpoint string, base **string, fips *aws.FIPSEndpointState, dualStack *aws.DualStackEndpointState) {
 	if endpoint != "" {
 		*base = &endpoint

@@ -25,7 +25,7 @@ import (
 
 type loadOption = func(*config.LoadOptions) error
 
-// load returns the configuration in the arguments, the environment and the shared files, less credentials.
+// load returns the configuration in the arguments, the environment and the shared files, without credentials.
 func (a Settings) load(ctx context.Context) (aws.Config, error) {
 	return a.loadWith(ctx, config.WithRegion(a.Region), config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 }
@@ -87,7 +87,7 @@ func (p profile) String() string {
 	return fmt.Sprintf("the profile %q (%s) in %s", p.name, p.from, strings.Join(p.files(), " and "))
 }
 
-// check refuses a profile that the SDK would pass over, and so sign in as someone else.
+// check refuses a profile that a byte order mark hides. The SDK would skip it, and sign in as someone else.
 func (p profile) check() error {
 	hidden := regexp.MustCompile(`^\x{FEFF}\s*\[\s*(profile\s+)?` + regexp.QuoteMeta(p.name) + `\s*\]`)
 	for _, path := range p.files() {

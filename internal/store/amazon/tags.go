@@ -32,8 +32,8 @@ func CheckTag(key, value string) error {
 	return nil
 }
 
-// Retag adds before it removes, so that a failure between the two loses nothing, unless the limit leaves
-// no room for that.
+// Retag changes the tags from current to wanted. It adds before it removes, so that a failure in between loses nothing,
+// unless that would exceed MaxTags.
 func Retag(current, wanted store.Tags, add func(store.Tags) error, remove func(keys []string) error) error {
 	added, removed := current.Diff(wanted)
 	if len(removed) > 0 && len(wanted)+len(removed) > MaxTags {

@@ -43,7 +43,8 @@ const (
 	SensitiveResult
 )
 
-// Schema serves an ephemeral resource too: the two schema packages have the same interface.
+// Schema returns the attribute's schema. It also works for an ephemeral resource: the two schema packages have the same
+// interface.
 func (a Attribute) Schema() schema.Attribute {
 	optional := a.Mode == Input || a.Mode == SensitiveInput || a.Mode == InputOrResult
 	computed := a.Mode == Result || a.Mode == SensitiveResult || a.Mode == InputOrResult

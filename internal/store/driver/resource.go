@@ -23,7 +23,7 @@ type Resource struct {
 	// Computed are the store's own results, and Identify gives their values.
 	Computed map[string]schema.Attribute
 	Identify func(args tf.Object, secret Identity) tf.Object
-	// IDAttribute is the one of them that holds store.Secret.ID.
+	// IDAttribute is the computed attribute that holds store.Secret.ID.
 	IDAttribute string
 
 	// Predecessor is what a `moved` block can come from.
@@ -35,13 +35,13 @@ type Resource struct {
 // Scope describes the arguments that say which region, vault or mount a secret is in.
 type Scope struct {
 	Arguments map[string]Argument
-	// Required are those of which exactly one must be set. Without any, the provider has a default.
+	// Required lists arguments of which exactly one must be set. If it is empty, the provider has a default scope.
 	Required []string
 	// Read returns the scope as the arguments spell it.
 	Read func(args tf.Object) (string, error)
 
-	// Identifying are those that a resource's identity has, with the account if HasAccounts, and Identify
-	// gives their values.
+	// Identifying lists the arguments that are part of a resource's identity. HasAccounts adds the account to the
+	// identity, and Identify gives the arguments' values.
 	Identifying []string
 	HasAccounts bool
 	Identify    func(scope string) tf.Object
@@ -85,7 +85,7 @@ func (i Identity) Number() types.Int64 {
 // Predecessor is another provider's resource that a `moved` block can turn into this one.
 type Predecessor struct {
 	Provider, Resource string
-	// Otherwise is the advice for a move from any other type, where there is more to say than usual.
+	// Otherwise, if set, replaces the usual advice for a move from any other resource type.
 	Otherwise string
 	// Read translates its state, in which what was null or empty is absent.
 	Read func(old tf.Object) (Moved, error)

@@ -7,8 +7,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 )
 
-// firstAlone holds calls back until the first has ended. The SDK learns how to sign in from the
-// challenge to a call without a token, and every call that started before then would draw its own.
+// firstAlone holds calls back until the first has ended. The SDK learns how to sign in from the challenge to a call
+// without a token, and every call that started before then would get a challenge of its own.
 type firstAlone struct {
 	started atomic.Bool
 	ended   chan struct{}

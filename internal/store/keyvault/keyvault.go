@@ -46,8 +46,8 @@ type Store struct {
 type Options struct {
 	Credential azcore.TokenCredential
 	Transport  policy.Transporter // the SDK's own when nil
-	// Witness is a host that resolves whenever DNS works. A deleted vault's host no longer does,
-	// and this tells that apart from being offline.
+	// Witness is a host that resolves whenever DNS works. It tells a deleted vault, whose host no longer resolves, from
+	// a DNS outage.
 	Witness string
 }
 

@@ -41,7 +41,7 @@ var keyVaultLookup = driver.Lookup{
 	},
 }
 
-// vaultVersion may be empty, as azurerm's may, for the current one.
+// vaultVersion matches a version. As in azurerm, an empty one means the current version.
 var vaultVersion = regexp.MustCompile(`^([0-9a-fA-F]{32})?$`)
 
 func checkVaultVersion(version string) error {

@@ -7,7 +7,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// Tags belong to a version, so a write by anyone else leaves the holder marks behind on the version before.
+// Key Vault's tags belong to a version, so an outside write leaves the holder marks on the previous version.
 
 // Marks implements store.MarkKeeper for a store whose Versions have tags, and whose Edit accepts any version.
 type Marks struct{ In store.Store }
@@ -37,7 +37,7 @@ func (m Marks) ForgetMarks(ctx context.Context, current store.Secret) error {
 	}
 	remaining := current.Tags.Marks()
 	for _, version := range versions {
-		// While the current version has marks, LastMarks looks no further back than its age.
+		// While the current version has marks, LastMarks ignores versions created before it.
 		if version.Version == current.Version || len(remaining) > 0 && version.Created.Before(current.Created) {
 			continue
 		}

@@ -17,7 +17,7 @@ var azureSecret = driver.Predecessor{Provider: "azurerm", Resource: "azurerm_key
 	if err != nil || url.Kind != Kind {
 		return driver.Moved{}, errors.New("its id is not a secret's URL\nRun `apply -refresh-only` with the old configuration first")
 	}
-	// A vault on this machine can only have been a stand-in, and the dev server takes its place.
+	// A vault on localhost can only have been an emulator, so the dev server replaces it.
 	vault, local := strings.CutSuffix(url.Scope, ".vault.localhost")
 	if url.Scope, err = Clouds["public"].Host(vault); err != nil {
 		return driver.Moved{}, err

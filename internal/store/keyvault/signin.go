@@ -35,11 +35,12 @@ type Session struct {
 	options   Options // once signed in
 }
 
-// NewSession starts a session. dev is nil unless it is with the dev server, and a nil transport is the SDK's own.
+// NewSession starts a session. dev is nil unless the dev server is in use. A nil transport means the SDK's own.
 func NewSession(settings Settings, dev *devenv.Connection, transport policy.Transporter) *Session {
 	return &Session{settings: settings, dev: dev, transport: transport}
 }
 
+// Resolve implements driver.Session.
 func (s *Session) Resolve(_ context.Context, vault string) (string, error) {
 	environment, err := s.settings.cloud()
 	if err != nil {

@@ -32,8 +32,8 @@ type azureSignIn struct {
 	credential     azcore.TokenCredential
 }
 
-// signIn takes the first way that is set, in the order of azurerm. It never falls through to another,
-// which could be someone else.
+// signIn uses the first sign-in method that is configured, in the same order as azurerm. It never falls back to
+// another, which could be a different identity.
 func (a Settings) signIn(options azcore.ClientOptions) (azcore.TokenCredential, error) {
 	client, clientFile := a.pair(ClientID, ClientIDFile)
 	client, err := client.OrFile(clientFile)
@@ -68,7 +68,7 @@ func (a Settings) signIn(options azcore.ClientOptions) (azcore.TokenCredential, 
 }
 
 func (s *azureSignIn) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	// A vault names its tenant by ID, which the SDK would take for another than the domain that is set.
+	// A vault names its tenant by ID. If the configured tenant is a domain name, the SDK would treat the two as different tenants.
 	if strings.Contains(s.tenant.Value, ".") {
 		request.TenantID = ""
 	}
@@ -92,7 +92,7 @@ func describeSignIn(err error) (cause string, transient bool) {
 	return description, response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500
 }
 
-// asApplication names the way, for those that sign in as an application with some proof.
+// asApplication sets the description and hint for a sign-in as an application, and checks that the tenant and client are set.
 func (s *azureSignIn) asApplication(proof, from, hint string) error {
 	s.Way, s.Hint = fmt.Sprintf("%s (%s)", proof, from), "Set ARM_TENANT_ID and ARM_CLIENT_ID, or tenant_id and client_id"
 	if !s.tenant.IsSet() || !s.client.IsSet() {

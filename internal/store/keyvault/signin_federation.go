@@ -13,7 +13,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/signin"
 )
 
-// federation is a source of OpenID Connect tokens. It is asked at each renewal, since they are short-lived.
+// federation is a source of OpenID Connect tokens. The tokens are short-lived, so each renewal fetches a new one.
 type federation struct {
 	name, from string
 	token      func(context.Context) (string, error)
@@ -53,7 +53,7 @@ func (s *azureSignIn) federation() *federation {
 }
 
 func (s *azureSignIn) withFederation(source *federation) error {
-	err := s.asApplication(source.name, source.from, "Check that the token can be had and is current, and that the application has a federated credential for its issuer, subject and audience")
+	err := s.asApplication(source.name, source.from, "Check that the token is available and is current, and that the application has a federated credential for its issuer, subject and audience")
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,8 @@ import (
 // Settings say how to sign in to Azure. An empty setting is unset.
 type Settings map[SettingName]string
 
-// SettingName is named as azurerm's argument. Its variable is that in capitals, after ARM_.
+// SettingName is the name of a sign-in setting, the same as azurerm's argument. Its environment variable is ARM_ and
+// the name in capitals.
 type SettingName string
 
 // The settings.
@@ -67,7 +68,8 @@ func (a Settings) get(name SettingName) signin.Setting {
 	return cmp.Or(a.own(name), signin.Variable(otherVariables[name]...))
 }
 
-// pair returns a value, and the path of a file that holds it. Either of them keeps other variables out.
+// pair returns a value, and the path of a file that holds it. If an argument or ARM_ variable sets either,
+// otherVariables are ignored for both.
 func (a Settings) pair(value, file SettingName) (signin.Setting, signin.Setting) {
 	if a.own(value).IsSet() || a.own(file).IsSet() {
 		return a.own(value), a.own(file)
@@ -75,7 +77,7 @@ func (a Settings) pair(value, file SettingName) (signin.Setting, signin.Setting)
 	return a.get(value), a.get(file)
 }
 
-// is reports whether a flag is set, and to this.
+// is reports whether a flag is explicitly set to wanted.
 func (a Settings) is(name SettingName, wanted bool) bool {
 	value, err := strconv.ParseBool(a.get(name).Value)
 	return err == nil && value == wanted

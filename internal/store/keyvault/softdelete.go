@@ -20,15 +20,15 @@ func (s *Store) Delete(ctx context.Context, current store.Secret, _ store.Attrs)
 	return err
 }
 
-// softDelete returns once reads no longer find the version, so that a create that follows does not
-// take a dying secret for a live one.
+// softDelete returns once reads no longer find the version, so that a create that follows does not mistake a secret
+// that is being deleted for a live one.
 func (s *Store) softDelete(ctx context.Context, current store.Secret) (azsecrets.DeletedSecret, error) {
 	var response azsecrets.DeleteSecretResponse
 	err := s.call(ctx, request{needs: toDelete, name: current.Name}, func() (err error) {
 		response, err = s.client.DeleteSecret(ctx, current.Name, nil)
 		return err
 	})
-	if err == nil || errors.Is(err, store.ErrNotFound) { // as it is after an attempt whose reply was lost
+	if err == nil || errors.Is(err, store.ErrNotFound) { // ErrNotFound can follow an attempt whose reply was lost
 		err = store.Retry(ctx, func() error {
 			found, err := s.Read(ctx, store.Query{Name: current.Name, Known: current.Stamp})
 			if err == nil && found.Version == current.Version {
@@ -99,7 +99,7 @@ func (s *Store) Recover(ctx context.Context, name string) (secret store.Secret, 
 		response, err = s.client.RecoverDeletedSecret(ctx, name, nil)
 		return err
 	})
-	// The reason why there is nothing to recover may be an earlier attempt, whose reply was lost.
+	// ErrNotFound may mean that an earlier attempt, whose reply was lost, has already recovered the secret.
 	if err != nil && (!errors.Is(err, store.ErrNotFound) || !errors.Is(err, store.ErrMayHaveWritten)) {
 		return secret, err
 	}

@@ -37,7 +37,7 @@ func (s *Store) Write(ctx context.Context, current store.Secret, value store.Val
 	return secret, err
 }
 
-// set makes one attempt at a version. A version inherits nothing, so all metadata goes with it.
+// set makes one attempt to write a version. A version inherits nothing, so all metadata goes with it.
 func (s *Store) set(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	parameters := azsecrets.SetSecretParameters{Value: to.Ptr(value.Reveal()), SecretAttributes: attributes(metadata.Attrs), Tags: tagMap(metadata.Tags)}
 	if text := metadata.Attrs[ContentType]; text != "" {

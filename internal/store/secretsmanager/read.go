@@ -22,8 +22,8 @@ const (
 	largestPage   = 100
 )
 
-// Read implements store.Store. The value takes one call, which concurrent reads share, and everything else
-// another. A version that is new to the caller, and whose value is not read, takes a call for its age.
+// Read implements store.Store. It makes one call for the value, batched with concurrent reads, and one for the
+// metadata. If the value is not read and the version is new to the caller, another call gets its creation time.
 func (s *Store) Read(ctx context.Context, query store.Query) (secret store.Secret, err error) {
 	if query.Parts == store.WithValue || query.Version != "" || query.Label != "" {
 		return s.get(ctx, query)
@@ -74,7 +74,8 @@ func (s *Store) read(ctx context.Context, query store.Query, knownValue store.Va
 	return secret, err
 }
 
-// described gets the version that a description shows as current, when no read beside it met that one.
+// described reads the version that DescribeSecret shows as current, when the concurrent read of the value did not
+// return that version.
 func (s *Store) described(ctx context.Context, secret store.Secret) (store.Secret, error) {
 	version, err := s.get(ctx, store.Query{Name: secret.Name, Version: secret.Version})
 	if errors.Is(err, store.ErrNotFound) {
@@ -157,7 +158,7 @@ func versionOf(entry types.SecretValueEntry) store.Secret {
 	}
 }
 
-// getMany leaves each name that fails to its own call.
+// getMany reads current values in one batch. It omits the names that fail, so that their callers make single calls.
 func (s *Store) getMany(ctx context.Context, names []string) (map[string]store.Secret, error) {
 	input := &awssm.BatchGetSecretValueInput{SecretIdList: slices.Compact(slices.Sorted(slices.Values(names)))}
 	output, err := amazon.Send(ctx, s.call("BatchGetSecretValue", ""), s.client.BatchGetSecretValue, input)
@@ -173,7 +174,7 @@ func (s *Store) getMany(ctx context.Context, names []string) (map[string]store.S
 	return found, nil
 }
 
-// stamp dates a version, once the list of versions shows it.
+// stamp returns a version's Stamp, and waits until the list of versions shows it.
 func (s *Store) stamp(ctx context.Context, name, version string) (stamp store.Stamp, err error) {
 	err = store.Retry(ctx, func() error {
 		versions, err := s.versions(ctx, name)
@@ -183,7 +184,7 @@ func (s *Store) stamp(ctx context.Context, name, version string) (stamp store.St
 			}
 		}
 		if err == nil || errors.Is(err, store.ErrNotFound) {
-			// Only a description may say that a secret is gone.
+			// Only DescribeSecret is trusted to say that a secret is gone.
 			if _, _, err = s.describe(ctx, name); err == nil {
 				return store.Temporary(fmt.Errorf("secretsmanager:ListSecretVersionIds does not show version %s of %s yet", version, name))
 			}

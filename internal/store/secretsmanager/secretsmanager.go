@@ -42,7 +42,7 @@ func quota(action string) string {
 	return strings.NewReplacer("UpdateSecret", "PutSecretValue", "UntagResource", "TagResource").Replace(action)
 }
 
-// errState is AWS's one code for all that a secret's state forbids, being scheduled for deletion above all.
+// errState is AWS's single code for any call that the secret's state forbids. Usually the secret is scheduled for deletion.
 var errState = errors.New("not in this state")
 
 var codes = map[string]amazon.Meaning{

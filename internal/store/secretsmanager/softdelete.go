@@ -27,10 +27,10 @@ func (s *Store) Purge(ctx context.Context, current store.Secret) error {
 	return s.delete(ctx, current, &awssm.DeleteSecretInput{SecretId: idOf(current), ForceDeleteWithoutRecovery: new(true)})
 }
 
-// delete returns once reads show its effect. A forced one looks like any other until AWS has finished it.
+// delete returns once reads show its effect. A forced delete looks like a recoverable one until AWS has finished it.
 func (s *Store) delete(ctx context.Context, current store.Secret, input *awssm.DeleteSecretInput) error {
 	_, refusal := amazon.Send(ctx, s.call("DeleteSecret", current.Name), s.client.DeleteSecret, input)
-	// The state that forbids it may be that an earlier attempt took effect.
+	// errState or ErrNotFound may mean that an earlier attempt succeeded.
 	if refusal != nil && !errors.Is(refusal, errState) && !errors.Is(refusal, store.ErrNotFound) {
 		return refusal
 	}

@@ -24,7 +24,7 @@ func content(value store.Value) (text *string, binary []byte) {
 	return new(value.Reveal()), nil
 }
 
-// Create implements store.Store. Tags go in the same call, as policies that demand them require.
+// Create implements store.Store. Tags go in the same call, because IAM policies can require tags on create.
 func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	input := &awssm.CreateSecretInput{
 		Name: &name, ClientRequestToken: newToken(), Tags: tagList(metadata.Tags),
@@ -63,7 +63,7 @@ func (s *Store) Write(ctx context.Context, current store.Secret, value store.Val
 	return s.written(ctx, current.Name, *input.ClientRequestToken, value, metadata)
 }
 
-// written returns a version once reads show it, or one that has come after it.
+// written returns the version that was just written, once reads show it or a later one.
 func (s *Store) written(ctx context.Context, name, version string, value store.Value, metadata store.Metadata) (secret store.Secret, err error) {
 	err = store.Retry(ctx, func() (err error) {
 		secret = store.Secret{Name: name, Value: value, Metadata: metadata}
@@ -92,7 +92,7 @@ func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.M
 		_, err := amazon.Send(ctx, s.call("UntagResource", current.Name), s.client.UntagResource, &awssm.UntagResourceInput{SecretId: idOf(current), TagKeys: removed})
 		return err
 	})
-	// What metadata leaves out is cleared: a restored secret's old key may have gone with its stack.
+	// Settings that metadata omits are cleared, because a restored secret's old KMS key may have been destroyed with its stack.
 	wanted := store.Overlay(store.Attrs{store.Description: "", store.KeyID: ""}, metadata.Attrs)
 	if changes := Rules.Changes(current.Attrs, wanted); err == nil && len(changes) > 0 {
 		input := &awssm.UpdateSecretInput{SecretId: idOf(current)}

@@ -1,5 +1,5 @@
-// Package signin has what the stores' ways of signing in share: settings that know where they came from, files as
-// people save them, and failures that never repeat a credential.
+// Package signin has the sign-in code that the stores share: settings that record where they came from, tolerant
+// reading of credential files, and errors that never repeat a credential.
 package signin
 
 import (
@@ -12,11 +12,11 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
 )
 
-// refusalMemory is how long a refused sign-in answers for the calls that follow, so that a thousand
-// resources do not each try a wrong secret, or start the Azure CLI.
+// refusalMemory is how long a refused sign-in is cached, so that a thousand resources do not each try a wrong secret,
+// or start the Azure CLI.
 const refusalMemory = 10 * time.Second
 
-// Attempt is one way of signing in, with what its failures say.
+// Attempt is one sign-in method, with the text for its errors.
 type Attempt struct {
 	Cloud, Way, Hint string
 	// Describe returns what went wrong in an SDK's error, and whether that may be temporary.
@@ -54,7 +54,8 @@ func (a *Attempt) recentFailure() error {
 	return a.failed
 }
 
-// failure blames this way, unless it failed because one that it builds on did.
+// Failure returns a SignInError for this method. If err already contains one from an earlier step of a chain, it
+// returns that instead.
 func (a *Attempt) Failure(err error) *store.SignInError {
 	if earlier, found := errors.AsType[*store.SignInError](err); found {
 		return earlier
@@ -63,13 +64,13 @@ func (a *Attempt) Failure(err error) *store.SignInError {
 	return &store.SignInError{Cloud: a.Cloud, Way: a.Way, Cause: a.Secrets.Scrub(cause), Hint: a.Hint, Transient: transient}
 }
 
-// Secrets are those that a sign-in has sent, and that a service's message may therefore repeat.
+// Secrets are the credentials that a sign-in has sent, which a service's message may therefore repeat.
 type Secrets struct {
 	mu     sync.Mutex
 	values []store.Value
 }
 
-// Keep returns the secret that it is given.
+// Keep records a secret for Scrub, and returns it unchanged.
 func (s *Secrets) Keep(secret string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -79,6 +80,7 @@ func (s *Secrets) Keep(secret string) string {
 	return secret
 }
 
+// Scrub returns the message, or a placeholder if it may repeat a recorded secret.
 func (s *Secrets) Scrub(message string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// SavedText returns what a person or a shell meant to save: no byte order mark, and no space around it.
+// SavedText strips a byte order mark and surrounding space, which editors and shells add when they save a file.
 func SavedText(saved string) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), saved)
 	return strings.TrimSpace(text)

@@ -16,7 +16,7 @@ func Argument(name, value string) Setting {
 	return Setting{value, "the argument " + name}
 }
 
-// Variable returns the first of these that is set.
+// Variable returns the first of these environment variables that is set.
 func Variable(names ...string) Setting {
 	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
@@ -26,12 +26,13 @@ func Variable(names ...string) Setting {
 	return Setting{}
 }
 
+// IsSet reports whether the setting has a value.
 func (s Setting) IsSet() bool { return s.Value != "" }
 
-// Shown is for a setting that is no secret.
+// Shown returns the value and its source, for a message. Do not use it for a secret.
 func (s Setting) Shown() string { return fmt.Sprintf("%s (%s)", s.Value, s.From) }
 
-// OrFile returns a value that may be given itself, in a file, or as both if they agree.
+// OrFile returns the setting, or the content of the file at path if that is set. If both are set, they must agree.
 func (s Setting) OrFile(path Setting) (Setting, error) {
 	if !path.IsSet() {
 		return s, nil

@@ -20,8 +20,8 @@ import (
 const (
 	namesPerCall   = 10
 	valuesInFilter = 50
-	// smallestSearch is how many parameters must share their tags to be worth a call to
-	// DescribeParameters, whose quota is far below that of listing each one's tags.
+	// smallestSearch is how many parameters must share their tags to be worth a call to DescribeParameters, whose quota
+	// is far below that of ListTagsForResource.
 	smallestSearch = 5
 )
 
@@ -111,7 +111,7 @@ func (s *Store) describeMany(ctx context.Context, names []string, tags store.Tag
 	return found, nil
 }
 
-// searchMany returns the parameters that have the expected tags, with one call for those that expect the same.
+// searchMany returns the parameters that have the expected tags, with one call for each distinct set of tags.
 func (s *Store) searchMany(ctx context.Context, searches []tagSearch) (map[tagSearch]types.ParameterMetadata, error) {
 	groups := map[string][]string{}
 	for _, c := range searches {

@@ -29,7 +29,7 @@ func (s *Store) Label(ctx context.Context, name, label, version string) error {
 	if err != nil {
 		return err
 	}
-	if len(output.InvalidLabels) > 0 { // which AWS reports as a success
+	if len(output.InvalidLabels) > 0 { // AWS reports an invalid label in a successful response
 		return fmt.Errorf("AWS refused the label %q\nChoose another", label)
 	}
 	return store.Retry(ctx, func() error {

@@ -12,7 +12,7 @@ import (
 // awsParameter's state has key_id, tier, data_type and region whether or not they were configured.
 var awsParameter = driver.Predecessor{Provider: "aws", Resource: "aws_ssm_parameter", Read: func(old tf.Object) (driver.Moved, error) {
 	arn, dev, err := amazon.MovedFrom(Kind, old)
-	// After an import by ARN, that is the name in state.
+	// After an import by ARN, the name in state is the ARN, which is not used.
 	if Rules.CheckName(old.Text("name")) == nil {
 		arn.Name = old.Text("name")
 	}

@@ -92,7 +92,7 @@ func (s *Store) get(ctx context.Context, query store.Query) (store.Secret, error
 	if decrypt {
 		batcher = &s.batches.getDecrypted
 	}
-	// A batch reports a missing name and a malformed one alike, so it takes only plain ones.
+	// A batch reports a missing name and a malformed one alike, so only valid names with no version or label are batched.
 	if checkName(name) == nil {
 		if parameter, answered := batcher.Do(ctx, name); answered && parameter == nil {
 			return store.Secret{}, &store.Error{Kind: store.ErrNotFound, Call: "ssm:GetParameters " + name, Code: "ParameterNotFound"}

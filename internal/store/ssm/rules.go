@@ -52,7 +52,7 @@ var (
 	nestedName     = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 )
 
-// Rules describes Parameter Store. Every setting travels with the value, so each edit is a version.
+// Rules describes Parameter Store. Settings are written together with the value, so each edit adds a version.
 var Rules = &store.Rules{
 	Canonical:  canonical,
 	CheckName:  checkName,

@@ -15,7 +15,7 @@ import (
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store/amazon"
 )
 
-// Create implements store.Store. Tags go in the same call, as policies that demand them require.
+// Create implements store.Store. Tags go in the same call, because IAM policies can require tags on create.
 func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	input := putInput(name, nil, metadata.Attrs)
 	input.Tags = tagList(metadata.Tags)
@@ -30,9 +30,9 @@ func (s *Store) Write(ctx context.Context, current store.Secret, value store.Val
 	return s.overwrite(ctx, current, value, metadata)
 }
 
-// Edit implements store.Store. Settings can be changed only by sending the value again, and a put
-// cannot be made conditional. When its version skips one, another writer got in between, and their
-// value is put back on top.
+// Edit implements store.Store. Settings can be changed only by sending the value again, and a put cannot be made
+// conditional. If the version number jumps by more than one, someone else wrote in between, and Edit writes their value
+// again.
 func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.Metadata) (store.Secret, error) {
 	resend := Rules.Versions(current.Attrs, metadata.Attrs)
 	if resend && !current.Value.Present() {
@@ -65,8 +65,8 @@ func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.M
 	}
 }
 
-// buried returns the newest value that someone else put between the two versions. A version with the
-// value that was sent is passed over: a retried put leaves one.
+// buried returns the newest value that someone else put between the two versions. A version with the value that was
+// sent is skipped, because a retried put leaves such a version.
 func (s *Store) buried(ctx context.Context, before, written store.Secret) (store.Secret, bool, error) {
 	for version := number(written.Version) - 1; version > number(before.Version); version-- {
 		skipped, err := s.get(ctx, store.Query{Name: written.Name, Version: strconv.FormatInt(version, 10), Parts: store.WithValue})
@@ -83,8 +83,8 @@ func (s *Store) overwrite(ctx context.Context, current store.Secret, value store
 	return s.put(ctx, input, value, metadata)
 }
 
-// putInput sends the settings that change, since AWS keeps those left out. The type, key and data
-// type always go: reports differ on whether they are kept.
+// putInput sends the settings that change, since AWS keeps those left out. The type, key and data type are always sent,
+// because reports differ on whether AWS keeps them.
 func putInput(name string, current, wanted store.Attrs) *awsssm.PutParameterInput {
 	changes := Rules.Changes(current, wanted)
 	changed := func(attr store.Attr) *string {

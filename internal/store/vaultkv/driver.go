@@ -25,7 +25,7 @@ var grammar = store.Grammar{
 	Example: "vault:secret/app/db", LocationExample: "vault:secret/app/prod",
 }
 
-// parseAddress takes the first level of the path for the mount, unless an option gives that.
+// parseAddress uses the first level of the path as the mount, unless the mount option is set.
 func parseAddress(path string, options map[string]string) (store.ParsedAddress, error) {
 	mount, name := Mount{Namespace: options["namespace"], Path: options["mount"]}, path
 	if mount.Path == "" {

@@ -16,7 +16,7 @@ import (
 
 var (
 	errBadToken = errors.New("the token is not valid")
-	// errNoRoute is no store.ErrNoStore to be waited for, but the answer of something that is not Vault.
+	// errNoRoute is a 404 from something other than Vault. Unlike store.ErrNoStore, it is not retried.
 	errNoRoute = errors.New("nothing answers at this path")
 )
 

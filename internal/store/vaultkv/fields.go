@@ -25,7 +25,7 @@ func encode(object fields) string {
 	return string(text)
 }
 
-// valueOf returns the text that stands for an object.
+// valueOf returns the text that represents an object.
 func valueOf(object fields) store.Value {
 	if text, plain := plainText(object); plain {
 		return store.NewValue(text)
@@ -61,7 +61,7 @@ func standsFor(text string) (fields, bool) {
 
 func toJSON(value store.Value) string { return encode(objectOf(value)) }
 
-// fromJSON's errors say nothing of the text, as the decoder's would.
+// fromJSON converts a JSON object to a Value. It hides the decoder's errors, which would quote the text.
 func fromJSON(text string) (store.Value, error) {
 	var object fields
 	if json.Unmarshal([]byte(text), &object) != nil || object == nil {

@@ -28,7 +28,7 @@ func (m Mount) Scope() string {
 	return strings.TrimPrefix(m.Namespace+":"+strings.Trim(m.Path, "/"), ":")
 }
 
-// Within returns the mount with its namespace in full, where this one is the default.
+// Within returns the mount with an absolute namespace. A relative one is resolved against the given default.
 func (m Mount) Within(namespace string) Mount {
 	if !strings.HasPrefix(m.Namespace, "/") {
 		m.Namespace = namespace + "/" + m.Namespace

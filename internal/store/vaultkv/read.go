@@ -31,7 +31,7 @@ type version struct {
 	} `json:"created_by"`
 }
 
-// readable allows for a deletion that is still to come, under delete_version_after.
+// readable reports whether the version can be read. With delete_version_after, its deletion time may be in the future.
 func (v version) readable() bool {
 	at, err := time.Parse(time.RFC3339, v.Deletion)
 	return !v.Created.IsZero() && !v.Destroyed && (err != nil || at.After(time.Now()))
@@ -80,8 +80,8 @@ func (s *Store) Read(ctx context.Context, query store.Query) (store.Secret, erro
 	return secret, err
 }
 
-// look reads a version, 0 being the current one. With store.ErrNotFound it still describes one that is deleted.
-// It avoids the data path where it can, and makes do with that where a policy allows only that.
+// look reads a version, 0 being the current one. With store.ErrNotFound it still describes one that is deleted. Unless
+// the value is wanted, it reads the metadata path, and falls back to the data path if a policy denies that.
 func (s *Store) look(ctx context.Context, name string, number int, withValue bool) (entry, store.Value, error) {
 	if !withValue {
 		past, err := s.history(ctx, name)

@@ -72,8 +72,8 @@ func mountArguments(scope string) tf.Object {
 	return tf.Object{"mount": types.StringValue(mount.Path), "namespace": tf.StringOrNull(mount.Namespace)}
 }
 
-// vaultKVSecret's state has everyone's custom metadata, so none of it is taken over. It left outside writes
-// alone, so the first refresh must not take one for the configured value either.
+// vaultKVSecret moves a vault_kv_secret_v2. Its state includes custom metadata that others set, so none is taken over.
+// That resource ignored outside writes, so the first refresh must not mistake one for the configured value.
 var vaultKVSecret = driver.Predecessor{Provider: "vault", Resource: "vault_kv_secret_v2", Read: func(old tf.Object) (driver.Moved, error) {
 	args := old.Only("mount", "name", "namespace").With(tf.Object{"on_drift": types.StringValue("keep")})
 	if !args.Has("mount") || !args.Has("name") {

@@ -24,7 +24,7 @@ type Settings struct {
 	CACertFile, CACertDir, TLSServerName string
 
 	Token, TokenFile string
-	// Login is tried before either of those.
+	// Login, if set, is used instead of Token and TokenFile.
 	Login *Login
 }
 
@@ -49,8 +49,8 @@ func (v Settings) address() signin.Setting {
 	return signin.Setting{Value: signin.SavedText(address.Value), From: address.From}
 }
 
-// variable returns VAULT_NAME or BAO_NAME. OpenBao's variables are for the server at BAO_ADDR: they come
-// first there, and never go to another.
+// variable returns VAULT_NAME or BAO_NAME. If BAO_ADDR is set, the BAO_ variables take priority for that server, and
+// are never sent to another.
 func (v Settings) variable(name string) signin.Setting {
 	switch strings.TrimSuffix(signin.SavedText(os.Getenv("BAO_ADDR")), "/") {
 	case "":
@@ -65,6 +65,7 @@ func (v Settings) namespace() string {
 	return signin.SavedText(cmp.Or(v.Namespace, v.variable("NAMESPACE").Value))
 }
 
+// Resolve implements driver.Session.
 func (v *Session) Resolve(_ context.Context, scope string) (string, error) {
 	mount := MountOf(scope)
 	return mount.Within(v.settings.namespace()).Scope(), cmp.Or(mount.Check(), CheckMountPath(v.settings.namespace()))

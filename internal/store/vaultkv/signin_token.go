@@ -44,7 +44,7 @@ type vaultToken struct {
 	Uses    int    `json:"num_uses"`
 }
 
-// vaultTokens keeps one way's token, and fetches another when that runs out or is rejected.
+// vaultTokens caches the token of one sign-in method, and fetches another when it runs out or is rejected.
 type vaultTokens struct {
 	signin.Attempt
 	fetch func(context.Context) (vaultToken, error)
@@ -55,7 +55,8 @@ type vaultTokens struct {
 	used    int
 }
 
-// tokens takes the first way of signing in that is set. It never falls through to another, which could be someone else.
+// tokens uses the first sign-in method that is configured. It never falls back to another, which could be a different
+// identity.
 func (v Settings) tokens(client *api.Client) *vaultTokens {
 	t := &vaultTokens{Attempt: signin.Attempt{Cloud: "Vault", Hint: "Sign in again, or give a token that is valid", Describe: describeSignIn, Secrets: new(signin.Secrets)}}
 	token := cmp.Or(signin.Argument("token", v.Token), v.variable("TOKEN"))

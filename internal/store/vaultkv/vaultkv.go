@@ -39,7 +39,7 @@ type Server struct {
 	cluster store.Lazy[string]
 }
 
-// TokenSource returns a token other than the one that Vault has just rejected, if it names one.
+// TokenSource returns a token. rejected, if not empty, is a token that Vault has just refused, and must not be returned again.
 type TokenSource func(ctx context.Context, rejected string) (string, error)
 
 // NewServer returns the Vault that the client points at. It clears the client's namespace: that goes in each
@@ -71,14 +71,14 @@ type Store struct {
 	*Server
 
 	mount   Mount
-	checked atomic.Bool // that it is KV version 2
+	checked atomic.Bool // the mount is known to be KV version 2
 }
 
 // Open returns the mount, whose namespace must be in full.
 func (s *Server) Open(mount Mount) *Store { return &Store{Server: s, mount: mount} }
 
-// Account implements store.Store. It is the cluster's ID, since one address may lead to several in turn,
-// as a forwarded port does. Where a proxy hides the ID, it is the address.
+// Account implements store.Store. It is the cluster's ID, because one address, such as a forwarded port, may reach
+// different clusters over time. Where a proxy hides the ID, it is the address.
 func (s *Server) Account(ctx context.Context) (string, error) {
 	return s.cluster.Get(ctx, func() (string, error) {
 		var health struct {
@@ -98,7 +98,7 @@ type request struct {
 	query        url.Values
 	body         any
 	anonymous    bool
-	awaited      bool // once sent, even after an interrupt: only the reply tells whether it took effect
+	awaited      bool // wait for the reply even after an interrupt, since only the reply shows whether it took effect
 
 	needs string // the capability
 	tags  bool   // it writes only tags
@@ -172,7 +172,7 @@ func (s *Server) exchange(ctx context.Context, r request, token string) (*api.Re
 			return nil, nil, err
 		}
 	}
-	response, err := s.client.RawRequestWithContext(ctx, call) //nolint:staticcheck // Logical takes a missing mount for a missing secret
+	response, err := s.client.RawRequestWithContext(ctx, call) //nolint:staticcheck // Logical reports a missing mount as a missing secret
 	if err != nil && !errors.As(err, new(*api.ResponseError)) {
 		return nil, nil, err
 	}

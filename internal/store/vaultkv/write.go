@@ -32,7 +32,7 @@ func (s *Store) Create(ctx context.Context, name string, value store.Value, meta
 	if err != nil {
 		return store.Secret{}, err
 	}
-	// What a destroyed secret left behind goes. A path that was only given metadata keeps that.
+	// Tags left by a destroyed secret are dropped. A path that only ever had metadata keeps its tags.
 	if last.Number == 0 {
 		metadata.Tags = store.Overlay(created.Tags, metadata.Tags)
 	}
@@ -85,7 +85,7 @@ func (s *Store) WriteIf(ctx context.Context, current store.Secret, value store.V
 	return written, err
 }
 
-// put writes the version that follows this one, or fails with store.ErrConflict.
+// put writes the version that follows after, or fails with store.ErrConflict.
 func (s *Store) put(ctx context.Context, name string, after int, value store.Value) (store.Secret, error) {
 	var reply struct{ Data entry }
 	body := struct {
