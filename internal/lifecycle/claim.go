@@ -27,7 +27,7 @@ const (
 func (m Manager) claimOn(found existing, holders Holders, spec Spec) claim {
 	_, handingOver := holders.handingOver()
 	own, marked := holders[m.Holder]
-	discards := found.deleted && (holders.destroyedIt() || happened(&m.Run.deleted, m) || spec.IfExists == Recover)
+	discards := found.deleted && (holders.DestroyedIt() || happened(&m.Run.deleted, m) || spec.IfExists == Recover)
 	switch {
 	case discards && (spec.IfExists != Adopt || !spec.keeps() && spec.Form != NoValue):
 		return discarded

@@ -215,7 +215,7 @@ func (c *creator) recoverAndMark(ctx context.Context, claim claim) (store.Secret
 	}
 	c.wrote = current
 	holders := Holders{}
-	if claim != discarded && !MarksIn(current.Tags).destroyedIt() { // someone else deleted it, and its holders still want it
+	if claim != discarded && !MarksIn(current.Tags).DestroyedIt() { // someone else deleted it, and its holders still want it
 		if holders, err = c.holders(ctx, current); err != nil {
 			return current, err
 		}

@@ -48,7 +48,7 @@ func (h Holding) handingOver() bool { return h.status == replacing || h.status =
 type Holders map[string]Holding
 
 // holderPrefix begins each new id, and no id from the first release. That release did not set wasDestroyed, so
-// destroyedIt has to recognise its ids.
+// DestroyedIt has to recognise its ids.
 const holderPrefix = "1"
 
 // NewHolder returns a random id for a holder.
@@ -77,8 +77,8 @@ func (h Holders) promote() {
 	}
 }
 
-// destroyedIt reports whether a deleted secret with these holders was deleted by its last holder.
-func (h Holders) destroyedIt() bool {
+// DestroyedIt reports whether a deleted secret with these holders was deleted by its last holder.
+func (h Holders) DestroyedIt() bool {
 	ids := h.IDs()
 	return len(ids) == 1 && (h[ids[0]].status == wasDestroyed || !strings.HasPrefix(ids[0], holderPrefix))
 }

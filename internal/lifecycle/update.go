@@ -45,6 +45,7 @@ func (m Manager) update(ctx context.Context, prior State, spec Spec, plan Plan) 
 		}
 		m.Holder = prior.Holder
 		c := creator{Manager: m, spec: spec, record: m.newRecord(prior.Account)}
+		m.Run.created.Store(m.canonical(), true)
 		return c.create(ctx)
 	}
 	if err != nil {

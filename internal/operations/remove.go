@@ -48,7 +48,10 @@ func (m Secret) Removable(ctx context.Context, how Removal) (store.Secret, error
 	}
 	if how.Purge && errors.Is(err, store.ErrNotFound) {
 		if deleted, err := m.AwaitDeleted(ctx, time.Now()); err == nil {
-			return deleted, nil
+			if holders = lifecycle.MarksIn(deleted.Tags); how.Force || len(holders) == 0 || holders.DestroyedIt() {
+				return deleted, nil
+			}
+			return deleted, fmt.Errorf("%s is deleted, and its holder's next apply would restore it: it %w%s", m.Address, ErrHeld, holders.HeldBy())
 		}
 		// Older versions may outlive a current one that is gone for good.
 		if older, _ := m.Store.Versions(ctx, m.Address.Name); len(older) > 0 {

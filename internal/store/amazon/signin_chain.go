@@ -90,8 +90,8 @@ func (a Settings) chain(ctx context.Context, config aws.Config) (*link, error) {
 		}
 		config.Credentials = last
 		provider := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), role.ARN, func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = role.Name, duration, orNil(role.Policy), role.policies()
-			o.ExternalID, o.SourceIdentity, o.TransitiveTagKeys = orNil(role.ExternalID), orNil(role.SourceIdentity), role.TransitiveTagKeys
+			o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = role.Name, duration, OrNil(role.Policy), role.policies()
+			o.ExternalID, o.SourceIdentity, o.TransitiveTagKeys = OrNil(role.ExternalID), OrNil(role.SourceIdentity), role.TransitiveTagKeys
 			for _, key := range slices.Sorted(maps.Keys(role.Tags)) {
 				o.Tags = append(o.Tags, types.Tag{Key: &key, Value: new(role.Tags[key])})
 			}
@@ -140,7 +140,7 @@ func (w WebIdentity) link(config aws.Config, sent *signin.Secrets) (*link, error
 		return nil, fmt.Errorf("assume_role_with_web_identity: %w", err)
 	}
 	provider := stscreds.NewWebIdentityRoleProvider(tokenSender{sts.NewFromConfig(config), sent}, role.Value, webToken{token, file}, func(o *stscreds.WebIdentityRoleOptions) {
-		o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = cmp.Or(w.Name, os.Getenv("AWS_ROLE_SESSION_NAME")), duration, orNil(w.Policy), w.policies()
+		o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = cmp.Or(w.Name, os.Getenv("AWS_ROLE_SESSION_NAME")), duration, OrNil(w.Policy), w.policies()
 	})
 	way := fmt.Sprintf("the role %s and a web identity token (%s)", role.Shown(), cmp.Or(token, file).From)
 	return newLink(aws.NewCredentialsCache(provider, renewEarly), sent, way, checkToken), nil
@@ -187,7 +187,8 @@ func (r RoleSession) policies() (policies []types.PolicyDescriptorType) {
 	return policies
 }
 
-func orNil(text string) *string {
+// OrNil returns nil for empty text, which the SDK then leaves out of a call.
+func OrNil(text string) *string {
 	if text == "" {
 		return nil
 	}

@@ -72,7 +72,10 @@ func (s *Store) Edit(ctx context.Context, current store.Secret, metadata store.M
 func (s *Store) rewrite(ctx context.Context, current store.Secret, metadata store.Metadata) (store.Secret, error) {
 	latest, err := s.get(ctx, current.Name, "")
 	if errors.Is(err, errDisabled) && current.Value.Present() {
-		return s.Write(ctx, current, current.Value, metadata)
+		if latest, err = s.Read(ctx, store.Query{Name: current.Name, Known: current.Stamp}); err == nil && latest.Version != current.Version {
+			err = errors.New("someone else has written a disabled version, whose value cannot be read\nPlan again")
+		}
+		latest.Value = current.Value
 	}
 	if err != nil {
 		return store.Secret{}, fmt.Errorf("clearing a setting of %s writes its value again: %w", current.Name, err)

@@ -130,7 +130,7 @@ func (s *Store) get(ctx context.Context, query store.Query) (store.Secret, error
 			return secret, nil
 		}
 	}
-	input := &awssm.GetSecretValueInput{SecretId: &query.Name, VersionId: orNil(query.Version), VersionStage: orNil(query.Label)}
+	input := &awssm.GetSecretValueInput{SecretId: &query.Name, VersionId: amazon.OrNil(query.Version), VersionStage: amazon.OrNil(query.Label)}
 	found, err := amazon.Send(ctx, s.call("GetSecretValue", query.Name), s.client.GetSecretValue, input)
 	// AWS's codes do not tell these apart from other failures.
 	switch {
@@ -241,11 +241,4 @@ func (s *Store) List(ctx context.Context, prefix string, _ store.Parts) ([]store
 		input.NextToken = page.NextToken
 	}
 	return secrets, nil
-}
-
-func orNil(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

@@ -28,7 +28,7 @@ func content(value store.Value) (text *string, binary []byte) {
 func (s *Store) Create(ctx context.Context, name string, value store.Value, metadata store.Metadata) (store.Secret, error) {
 	input := &awssm.CreateSecretInput{
 		Name: &name, ClientRequestToken: newToken(), Tags: tagList(metadata.Tags),
-		Description: orNil(metadata.Attrs[store.Description]), KmsKeyId: orNil(metadata.Attrs[store.KeyID]),
+		Description: amazon.OrNil(metadata.Attrs[store.Description]), KmsKeyId: amazon.OrNil(metadata.Attrs[store.KeyID]),
 	}
 	input.SecretString, input.SecretBinary = content(value)
 	call := s.call("CreateSecret", name)

@@ -118,7 +118,7 @@ func (l *Login) call(ctx context.Context, client *api.Client, at string, a *sign
 		defer response.Body.Close()
 	}
 	if broken, unanswered := errors.AsType[*url.Error](err); unanswered {
-		err = &store.SignInError{Cloud: a.Cloud, Way: a.Way, Cause: broken.Error(), Hint: UnreachableHint}
+		err = &store.SignInError{Cloud: a.Cloud, Way: a.Way, Cause: broken.Error(), Hint: unreachableHint}
 	}
 	var reply struct{ Auth vaultToken }
 	if err == nil && (response.DecodeJSON(&reply) != nil || reply.Auth.Text == "") {

@@ -27,8 +27,8 @@ const (
 	tokenTries = 6
 )
 
-// UnreachableHint is what to do when Vault gives no answer.
-const UnreachableHint = "Check Vault's address and certificate, and the network"
+// unreachableHint is what to do when Vault gives no answer.
+const unreachableHint = "Check Vault's address and certificate, and the network"
 
 // Server is a Vault, and the means to sign in to it. Its mounts share one.
 type Server struct {
@@ -126,7 +126,7 @@ func (s *Server) send(ctx context.Context, r request, reply any) error {
 		err := s.pacer.Do(ctx, r.call(), func() error {
 			response, body, err := s.exchange(ctx, r, token)
 			if err != nil {
-				return store.Unanswered(&store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: UnreachableHint})
+				return store.Unanswered(&store.Error{Call: r.call(), Message: r.value.Scrub(strings.Join(strings.Fields(err.Error()), " ")), Hint: unreachableHint})
 			}
 			status = response.StatusCode
 			failure := r.classify(response, body)
