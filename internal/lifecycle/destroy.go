@@ -70,6 +70,9 @@ func (m Manager) destroy(ctx context.Context, prior State, next *Replacement) (_
 		}
 	case !mayDelete(why, prior.irreplaceable()):
 		notices = append(notices, m.Notice(leftInPlace, "The tainted resource no longer has it, and the configuration cannot reproduce its value. If nobody needs it, run `holdfast rm %s`.", m.quoted()))
+	case prior.missed(current):
+		return released, nil, fmt.Errorf("version %s of %s was written after the last refresh, so the plan did not allow for it. Nothing was deleted\n"+
+			"Plan again with a refresh, or run `apply -refresh-only` first", current.Version, m.Address)
 	default:
 		notices, err := m.deleteOwn(ctx, prior, current, holders)
 		return released, notices, err
@@ -158,4 +161,11 @@ func (m Manager) Delete(ctx context.Context, current store.Secret, how OnDestroy
 		return []Notice{m.Notice("was deleted, but not purged", "%v. Until then it stays recoverable, and a create of the same name recovers it.", err)}, nil
 	}
 	return nil, err
+}
+
+// missed reports whether the secret has a version that this state has not seen, and that the holder would not revert.
+// That happens with a saved plan, or with -refresh=false.
+func (s State) missed(current store.Secret) bool {
+	reverts := s.policy() == enforced && s.Writer == Self
+	return !reverts && s.Phase == Managed && s.LastSeen != Rebuilt && !s.at(current.Stamp)
 }

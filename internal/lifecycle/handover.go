@@ -249,6 +249,9 @@ func (m Manager) succeed(ctx context.Context, from handover, spec Spec) (Result,
 		state := from.unfinished(spec, plan)
 		return Result{State: state, Secret: store.Secret{Name: m.Address.Name, Stamp: state.Stamp}}, err
 	}
+	if spec.Form == Generated && !plan.Write {
+		result.Notices = append(result.Notices, m.Notice("was not rotated", "This resource adopted the secret, or is keeping a value that it did not generate, so a replacement leaves the value. To rotate it, %s.", changeRecipe))
+	}
 	return result, nil
 }
 

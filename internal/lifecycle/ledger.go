@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -23,12 +22,14 @@ type ledger struct {
 	departures map[store.Address][]departure
 	arrivals   map[store.Address][]arrival
 	unknown    []arrival
+	enforcers  map[enforcer]bool
 }
 
 // entry is one line of the shared log. It has nothing that is derived from a value.
 type entry struct {
 	Departure *departure `json:",omitempty"`
 	Arrival   *arrival   `json:",omitempty"`
+	Enforcer  *enforcer  `json:",omitempty"`
 }
 
 // party has the fields that a departure and an arrival share.
@@ -53,6 +54,8 @@ type arrival struct {
 	party
 
 	Gives gives
+	// Overwrites says that it adopts the secret, and writes another value.
+	Overwrites bool
 	// Under is the known prefix of the name, or nil if the whole name is known. Address.Scope is empty if the scope is unknown.
 	Under *string
 }
@@ -113,9 +116,28 @@ func (l *ledger) arrive(a arrival) error {
 	return nil
 }
 
+// enforcer is a holder that enforces a value, with whether the store's version has that value. Two that disagree
+// enforce different values, which they can tell without sharing them.
+type enforcer struct {
+	Address   store.Address // canonical
+	Account   Account
+	Version   string
+	Satisfied bool
+}
+
+// conflicts enters an enforcer, and reports whether another disagrees with it.
+func (l *ledger) conflicts(e enforcer) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.enter(entry{Enforcer: &e})
+	e.Satisfied = !e.Satisfied
+	return l.enforcers[e]
+}
+
 func (l *ledger) enter(own entry) {
 	if l.departures == nil {
 		l.departures, l.arrivals = map[store.Address][]departure{}, map[store.Address][]arrival{}
+		l.enforcers = map[enforcer]bool{}
 	}
 	entries := []entry{own}
 	if l.shared != nil {
@@ -132,6 +154,8 @@ func (l *ledger) enter(own entry) {
 		switch {
 		case e.Departure != nil:
 			l.departures[e.Departure.Address] = append(l.departures[e.Departure.Address], *e.Departure)
+		case e.Enforcer != nil:
+			l.enforcers[*e.Enforcer] = true
 		case e.Arrival.located():
 			l.arrivals[e.Arrival.Address] = append(l.arrivals[e.Arrival.Address], *e.Arrival)
 		case !slices.ContainsFunc(l.unknown, e.Arrival.sameUnknown):
@@ -148,10 +172,13 @@ func (a arrival) sameUnknown(other arrival) bool {
 func (l *ledger) judge(d departure) (loses bool, _ error) {
 	departures := slices.DeleteFunc(slices.Clone(l.departures[d.Address]), func(other departure) bool { return *other.Account != *d.Account })
 	arrivals := slices.DeleteFunc(slices.Concat(l.arrivals[d.Address], l.unknown), func(a arrival) bool { return !a.mayBe(d) })
+	irreplaceable := slices.ContainsFunc(departures, func(d departure) bool { return d.Irreplaceable })
 	if !deletedBy(departures, arrivals) {
+		if i := slices.IndexFunc(arrivals, func(a arrival) bool { return a.Overwrites }); i >= 0 && irreplaceable {
+			return false, pairError{d, arrivals[i]}
+		}
 		return false, nil
 	}
-	irreplaceable := slices.ContainsFunc(departures, func(d departure) bool { return d.Irreplaceable })
 	for _, a := range arrivals {
 		// A configured value is lost too, if the configuration that gave it is replaced by one that gives none.
 		if lost := irreplaceable && a.Gives != sameValue || a.located() && a.Gives == nothing; !mayDelete(recreated, lost) {
@@ -177,49 +204,4 @@ func deletedBy(departures []departure, arrivals []arrival) bool {
 		holders = append(holders, a.Holders...)
 	}
 	return deletes && !slices.ContainsFunc(holders, func(id string) bool { return !slices.Contains(leaving, id) })
-}
-
-const (
-	addMoved = "If a resource was renamed or moved to another module, add a moved block:\n\n" +
-		"  moved {\n    from = OLD_ADDRESS\n    to   = NEW_ADDRESS\n  }\n\n"
-	useForEach   = "If items of a list shifted under count, switch to for_each, and add a moved block from each index to its key."
-	ifDestroying = "\n\nIf this is a destroy, run it with -refresh=false, which skips the plan that is refused"
-	twoApplies   = `first add the new resource or key with if_exists = "adopt" and on_drift = "keep", and apply; ` +
-		`then remove the old one, and apply again. With holder_tags = false, also give the old one on_destroy = "keep" in the first apply.`
-)
-
-// pairError refuses a plan that deletes a secret and creates it again.
-type pairError struct {
-	departure departure
-	arrival   arrival
-}
-
-func (e pairError) Error() string { return e.advice() + ifDestroying }
-
-func (e pairError) advice() string {
-	const lost = "which would lose a value that the configuration cannot reproduce\n"
-	switch address := e.departure.Address; {
-	case e.departure.Holder == "":
-		return fmt.Sprintf("a set prunes %s in this plan, and another resource may take it over\nApply that resource first, with -target, so that it holds the secret", address)
-	case !e.arrival.located():
-		return fmt.Sprintf("this plan deletes %s, and creates a secret whose location is unknown until the apply. It may be the same one, "+lost+
-			addMoved+"If they are different secrets, use two applies: add the new one in one, and remove the old one in the other.", address)
-	case e.departure.InSet || e.arrival.InSet:
-		return fmt.Sprintf("this plan deletes %s and creates it again, "+lost+"To move a secret into, out of or between sets, use two applies: "+twoApplies+
-			" If a whole set was renamed, add a moved block.", address)
-	default:
-		return fmt.Sprintf("this plan deletes %s and creates it again, "+lost+addMoved+useForEach+" Otherwise use two applies: "+twoApplies, address)
-	}
-}
-
-// movedError refuses a new name or location that would delete an irreplaceable value.
-func movedError(d departure) error {
-	copyIt := "holdfast cp OLD NEW"
-	if d.InSet {
-		copyIt = "holdfast cp --recursive OLD NEW"
-	}
-	return fmt.Errorf("the new name or location would delete %s, with a value that the configuration cannot reproduce\n"+
-		"To take the value along, run `%s` and set if_exists = \"adopt\", with on_drift = \"keep\" if the configuration gives a value. "+
-		`To delete it and start with a new value, set on_destroy = "delete". To leave it in the store, apply on_destroy = "keep" before the change. `+
-		useForEach+ifDestroying, d.Address, copyIt)
 }

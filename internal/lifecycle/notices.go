@@ -58,6 +58,8 @@ func (m Manager) updateNotices(ctx context.Context, c change) []Notice {
 	return append(notices, m.driftNotices(c)...)
 }
 
+const changeRecipe = "change an argument of generate, such as length, or set rotate_after"
+
 // formNotices say whether a change of form keeps the value.
 func (m Manager) formNotices(ctx context.Context, c change) []Notice {
 	const summary = "keeps its value, in a new form"
@@ -65,9 +67,9 @@ func (m Manager) formNotices(ctx context.Context, c change) []Notice {
 	case known:
 		return nil
 	case c.spec.Form == Generated:
-		how := "run apply with -replace for this resource, or change the recipe"
-		if c.spec.keeps() {
-			how = "change the recipe, or set rotate_after"
+		how := "run apply with -replace for this resource"
+		if c.spec.keeps() || c.prior.Role == Guest {
+			how = changeRecipe
 		}
 		return []Notice{m.Notice(summary, "Switching to generate writes nothing: the value stays as it is, and is not kept in state. "+
 			"To rotate it after this apply, %s.%s", how, m.overdue(c))}

@@ -94,6 +94,11 @@ func (m Manager) checkOtherResources(prior State, spec Spec, current store.Secre
 		if err := m.enforce(spec); err != nil {
 			return err
 		}
+		// The other resource may belong to another provider alias, whose values this process cannot see.
+		if spec.enforces() && current.Value.Present() && m.Refreshed(prior.Holder) &&
+			m.Run.ledger.conflicts(enforcer{m.canonical(), prior.Account, current.Version, spec.Value.Equal(current.Value)}) {
+			return conflictError(m.Address)
+		}
 	}
 	if prior.Phase != Imported && !m.NoMarks {
 		return nil

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/holdfast-tf/terraform-provider-holdfast/internal/store"
@@ -37,6 +38,7 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err err
 
 	holders := MarksIn(found.Tags)
 	arriving := arrival{party: m.party(&found.account, holders), Gives: spec.gives(found.Value)}
+	arriving.Overwrites = spec.IfExists == Adopt && !spec.FormUnknown && decide(takenOver, spec).write && arriving.Gives != sameValue
 	if err := m.Run.ledger.arrive(arriving); err != nil {
 		return nil, err
 	}
@@ -46,7 +48,11 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err err
 		c = m.change(State{Record: Record{Holder: "new", Role: Guest, Written: found.Created}}, spec, found.Secret, claim.decide(found.Secret, holders, spec))
 	}
 	c.log(ctx, "planned")
-	return append(m.claimNotices(claim, found.existing, c), m.valueNotices(c)...), c.check()
+	notices := m.claimNotices(claim, found.existing, c)
+	if len(notices) > 0 && slices.ContainsFunc(holders.IDs(), m.Refreshed) { // the plan of a tainted instance looks like a create
+		notices[0].Detail += " None of this applies if the resource is tainted and already has the secret: that is a forced replacement."
+	}
+	return append(notices, m.valueNotices(c)...), c.check()
 }
 
 // taken is an existing secret that has the name that a create wants, with its account.
@@ -141,6 +147,8 @@ func (s Spec) gives(current store.Value) gives {
 		return nothing
 	case s.Form != Counted && s.Value.Equal(current):
 		return sameValue
+	case s.IfExists == Adopt && !decide(takenOver, s).write && (current.Present() || s.Form == Counted):
+		return nothing // it is meant to leave the value that is there
 	}
 	return configuredValue
 }

@@ -103,3 +103,26 @@ func (s Set) prune(ctx context.Context, keys []string, how OnDestroy) (left []st
 	})
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return done[key] }), notices, err
 }
+
+// wholeSet is the holder of the ledger's entries for a set's location, which stand for the secrets that its destroy prunes.
+const wholeSet = "set"
+
+// PlanPruningDestroy enters the destroy of a set that prunes, so that the plan is refused if it only renames the set.
+func (s Set) PlanPruningDestroy(account Account) error {
+	_, err := s.Run.ledger.depart(departure{party: s.party(&account, nil), Holder: wholeSet, Cause: destroyed, Deletes: true, Irreplaceable: true})
+	return err
+}
+
+// PlanNewSet enters a new set, which is the other half of such a rename.
+func (s Set) PlanNewSet() error {
+	return s.Run.ledger.arrive(arrival{party: s.party(nil, nil), Gives: configuredValue})
+}
+
+// CheckPruningMove refuses a new location for a set whose destroy would prune these keys, unless the user asks for deletes.
+func (s Set) CheckPruningMove(keys []string, how OnDestroy) error {
+	if mayDelete(moved, how != Delete && how != Purge) {
+		return nil
+	}
+	return fmt.Errorf("the new location would prune the secrets under %s that the set does not list: %s\n"+
+		`To delete them, set on_destroy = "delete". To leave them, apply prune = "never" before the change`+ifDestroying, s.Address, listOf(keys))
+}

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -67,14 +66,13 @@ func (m Manager) Refreshed(holder string) bool {
 
 // enforce refuses a second resource that enforces another value for the same secret.
 func (m Manager) enforce(spec Spec) error {
-	if spec.policy() != enforced || spec.FormUnknown || !spec.Value.Present() {
+	if !spec.enforces() {
 		return nil
 	}
 	m.Run.mu.Lock()
 	defer m.Run.mu.Unlock()
 	if other, taken := m.Run.enforced[m.canonical()]; taken && !other.Equal(spec.Value) {
-		return fmt.Errorf("two resources in this configuration give %s different values, so each apply would undo the last\n"+
-			`Give them different names, or set on_drift = "keep" on all but one`, m.Address)
+		return conflictError(m.Address)
 	}
 	m.Run.enforced[m.canonical()] = spec.Value
 	return nil

@@ -96,3 +96,6 @@ func (s Spec) withRotation(inState, inStore bool) Spec {
 	s.Rotated = inState || inStore
 	return s
 }
+
+// enforces reports whether each apply makes a known value the current one.
+func (s Spec) enforces() bool { return s.policy() == enforced && !s.FormUnknown && s.Value.Present() }

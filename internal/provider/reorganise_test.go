@@ -69,6 +69,51 @@ func TestReorganisingKeepsIrreplaceableValues(t *testing.T) {
 			s.holds("new", "v", 1)
 			s.lacks("old")
 		},
+		"rename, and adopt with a placeholder": func(s *scenario) {
+			s.apply(s.resource("old", "db", `value = "live"`))
+			s.refuses(s.resource("new", "db", placeholder, adopt, keep)).says("and creates it again")
+			s.refuses(s.resource("new", "db", `value_wo = "placeholder"`, "value_wo_version = 1", adopt)).says("and creates it again")
+			s.refuses(s.set(`values = { db = "placeholder" }`, adopt, keep)).says("and creates it again")
+		},
+		"rename a guest that ignores changes": func(s *scenario) {
+			const ignore = "lifecycle {\nignore_changes = [value]\n}"
+			s.put("db", "placeholder")
+			s.apply(s.resource("old", "db", placeholder, adopt, ignore))
+			s.put("db", "theirs")
+			for range 4 { // in either order
+				s.refuses(s.resource("new", "db", placeholder, adopt, ignore))
+			}
+			s.apply(s.resource("new", "db", placeholder, adopt, ignore) + moved(s.address("old"), s.address("new")))
+			s.holds("db", "theirs", 2)
+		},
+		"rename or move a set that prunes": func(s *scenario) {
+			set := s.set(`values = { a = "v" }`, `prune = "on_destroy"`)
+			s.apply(set)
+			s.put("unlisted", "theirs")
+			renamed := strings.Replace(set, `"app"`, `"renamed"`, 1)
+			s.refuses(renamed).says("which prunes the secrets that it does not list", "moved {")
+			s.refuses(strings.Replace(set, s.Folder, s.Folder+"sub"+s.Folder[len(s.Folder)-1:], 1)).says("the new location would prune", "unlisted")
+			s.apply(renamed + moved(setAddress, "holdfast_secret_set.renamed"))
+			s.holds("unlisted", "theirs", 1)
+			s.apply("")
+			s.lacks("unlisted")
+		},
+		"a write between the plan and the apply": func(s *scenario) {
+			s.apply(s.resource("old", "db", placeholder, keep) + s.set(`values = { key = "placeholder" }`, keep))
+			renamed := s.resource("new", "db", placeholder, keep) + s.set(`values = {}`, keep)
+			plan, err := s.stack.Plan(renamed)
+			if err != nil {
+				s.Fatal(plan.Text)
+			}
+			s.put("db", "theirs")
+			s.put("key", "theirs")
+			if applied, _ := s.stack.Apply(plan); strings.Count(applied, "was written after the last refresh") != 2 {
+				s.Errorf("the apply says:\n%s", applied)
+			}
+			s.holds("db", "theirs", 2)
+			s.holds("key", "theirs", 2)
+			s.refuses(renamed)
+		},
 		"plain destroy": func(s *scenario) {
 			s.apply(s.resource("db", "db", generate))
 			s.apply(s.resource("other", "other", generate)).says("will be deleted, with a value that the configuration cannot reproduce")
@@ -125,6 +170,14 @@ func TestReplacementAndChangeOfFormKeepTheValue(t *testing.T) {
 			s.refuses(s.resource("db", "db", placeholder, ignore, adopt), s.address("db")).says("ignore_changes does not apply to a new instance")
 			s.apply(s.resource("db", "db", placeholder, ignore), s.address("db"))
 			s.holds("db", "theirs", 2)
+		},
+		"replace a generated value that was adopted": func(s *scenario) {
+			s.put("db", "theirs")
+			s.apply(s.resource("db", "db", generate, adopt))
+			s.apply(s.resource("db", "db", generate, adopt), s.address("db")).says("was not rotated", "such as length")
+			s.holds("db", "theirs", 1)
+			s.apply(s.resource("db", "db", "generate = { length = 33 }", adopt))
+			s.holds("db", s.valueOf("db"), 2)
 		},
 		"value to generate": func(s *scenario) {
 			s.apply(s.resource("db", "db", `value = "live-password"`))

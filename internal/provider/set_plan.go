@@ -114,6 +114,7 @@ func (p *setPlanner) create(ctx context.Context, look bool) {
 		if _, notices, err = set.Plan(ctx, lifecycle.SetState{}, spec); p.keysUnknown() {
 			err = errors.Join(err, set.PlanUnknownNewKeys())
 		}
+		err = errors.Join(err, set.PlanNewSet())
 	default:
 		set = p.offline(store.Location(p.run.resolved(ctx, store.Address(location))))
 		if notices, err = set.CheckUnseen(ctx, spec, mayAdopt(p.plan)); err == nil {
@@ -165,7 +166,14 @@ func (p *setPlanner) existing(ctx context.Context) lifecycle.Set {
 func (p *setPlanner) destroy(ctx context.Context) {
 	set, prior := p.existing(ctx), setState(p.stored, p.record)
 	notices, err := set.PlanDestroy(ctx, prior)
+	if p.prunesOnDestroy(prior) {
+		err = errors.Join(err, set.PlanPruningDestroy(p.record.Account))
+	}
 	p.reportDestroy(set, prior, notices, err)
+}
+
+func (p *setPlanner) prunesOnDestroy(prior lifecycle.SetState) bool {
+	return len(prior.Unlisted) > 0 && !p.record.Incomplete && p.stored.Text("on_destroy") != string(lifecycle.KeepSecret)
 }
 
 // move plans both halves of a replacement that a new location causes, because core drops the warnings from the new
@@ -178,6 +186,9 @@ func (p *setPlanner) move(ctx context.Context) {
 	}
 	set, prior := p.existing(ctx), setState(p.stored, p.record)
 	notices, err := set.PlanMove(ctx, prior, to, setSpec(p.args, p.run.defaultTags, p.record), !p.keysUnknown())
+	if p.prunesOnDestroy(prior) {
+		err = errors.Join(err, set.CheckPruningMove(prior.Unlisted, lifecycle.OnDestroy(p.plan.Text("on_destroy"))))
+	}
 	if p.reportDestroy(set, prior, notices, err); !p.diags.HasError() {
 		p.create(ctx, true)
 	}
@@ -187,7 +198,7 @@ func (p *setPlanner) reportDestroy(set lifecycle.Set, prior lifecycle.SetState, 
 	if failed(p.diags, "Cannot plan "+p.record.Location.String(), err) {
 		return
 	}
-	if warn(p.diags, notices...); !p.record.Incomplete && p.stored.Text("on_destroy") != string(lifecycle.KeepSecret) {
+	if warn(p.diags, notices...); p.prunesOnDestroy(prior) {
 		p.prune(set, prior, p.stored)
 	}
 }

@@ -76,3 +76,27 @@ func TestDestroyAfterARefusedRename(t *testing.T) {
 		w.lacks("db")
 	})
 }
+
+func TestConflictingValuesAcrossAliasesAreRefused(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		providers := block(`provider "holdfast"`) + block(`provider "holdfast"`, `alias = "second"`)
+		both := func(second string) *stack {
+			return w.with(providers, w.labelled("one", "db", `value = "1"`, adopt), w.labelled("two", "db", "value_wo = "+second, adopt, "provider = holdfast.second"))
+		}
+		both(`"1"`).apply()
+		both(`"2"`).fails("apply").says("two resources in this configuration give")
+		w.holds("db", "1", 1)
+	})
+}
+
+func TestARenameWithoutARefreshKeepsAValueFromOutside(t *testing.T) {
+	in(t, ssm, func(_ *testing.T, w *world) {
+		w.with(w.labelled("old", "db", `value = "placeholder"`, keep)).run("apply")
+		w.other.Put("db", "theirs")
+		w.with(w.labelled("new", "db", `value = "placeholder"`, keep)).fails("apply", "-refresh=false").says("was written after the last refresh")
+		w.holds("db", "theirs", 2)
+		w.run("apply", "-refresh-only")
+		w.run("destroy", "-refresh=false")
+		w.lacks("db")
+	})
+}
