@@ -17,19 +17,23 @@ var (
 )
 
 func TestEdits(t *testing.T) {
-	inEachStore(t, func(t *testing.T, _ *cloud.Cloud, in edits.Store) {
-		var mu sync.Mutex
-		var total edits.Counts
-		tests := map[string]func(*testing.T){}
-		for seed := *firstSeed; seed < *firstSeed+uint64(*sequences); seed++ {
-			tests[fmt.Sprint("seed", seed)] = func(t *testing.T) {
-				counts := edits.Play(t, &inProcess{Stack: core.New(t.Context(), seed)}, in, seed, 8)
-				mu.Lock()
-				defer mu.Unlock()
-				total = edits.Counts{Applied: total.Applied + counts.Applied, Refused: total.Refused + counts.Refused, Failed: total.Failed + counts.Failed}
+	// Each provider leaves connections open, so the servers are replaced after this many sequences.
+	const batch = 50
+	var mu sync.Mutex
+	var total edits.Counts
+	for first, end := *firstSeed, *firstSeed+uint64(*sequences); first < end; first += batch {
+		inEachStore(t, func(t *testing.T, _ *cloud.Cloud, in edits.Store) {
+			tests := map[string]func(*testing.T){}
+			for seed := first; seed < min(first+batch, end); seed++ {
+				tests[fmt.Sprint("seed", seed)] = func(t *testing.T) {
+					counts := edits.Play(t, &inProcess{Stack: core.New(t.Context(), seed)}, in, seed, 8)
+					mu.Lock()
+					defer mu.Unlock()
+					total = edits.Counts{Applied: total.Applied + counts.Applied, Refused: total.Refused + counts.Refused, Failed: total.Failed + counts.Failed}
+				}
 			}
-		}
-		together(t, tests)
-		t.Logf("%+v", total)
-	})
+			together(t, tests)
+		})
+	}
+	t.Logf("%+v", total)
 }
