@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    holdfast = { source = "holdfast.internal/holdfast/holdfast" }
+  }
+}
