@@ -80,7 +80,7 @@ func soloCases() []solo {
 	return []solo{
 		{"OpenTofu, 100 resources", scenario{config: parameters, n: 100, action: plan, openTofu: true}},
 		{"OpenTofu, set of 1,000", scenario{config: set, n: 1000, action: plan, openTofu: true}},
-		{"In its place, a plugin that does nothing, 100 resources", scenario{config: idleResources, n: 100, action: plan}},
+		{"An empty provider in its place, 100 resources", scenario{config: idleResources, n: 100, action: plan}},
 		{"Start-up (validate)", scenario{config: parameters, n: 1, action: validate}},
 		{"100 resources with tags that differ", scenario{config: differentTags, n: 100, action: plan}},
 		{"100 write-only resources", scenario{config: writeOnlyParameters, n: 100, action: plan}},

@@ -23,10 +23,10 @@ const method = `Measured on %s/%s with %d cores, against the dev server with %v 
 Parameters are SecureString with two tags. Unless a case says otherwise, it is a no-change plan under Terraform,
 checked to be empty. A time is the wall time of the whole command: the median of 3 under %v, otherwise one run.
 Calls include throttled ones. Memory is the provider process's own peak (VmHWM), sampled in a separate run.
-The incumbent is hashicorp/aws, with one resource for each parameter and its credential and account checks off.
+The peer is hashicorp/aws, with one resource for each parameter and its credential and account checks off.
 For Vault it is hashicorp/vault, on a real server, and for the command line the AWS CLI.
 The provider's runs under quotas mostly sleep, so they overlap each other, on separate servers, and nothing else.
-The floor is as many terraform_data resources, or for a set one that holds the same map.
+The baseline is as many terraform_data resources, or for a set one that holds the same map.
 `
 
 func main() {

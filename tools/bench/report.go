@@ -20,7 +20,7 @@ func printComparisons(ctx context.Context, l *lab, rows []comparison) error {
 			sleepers = append(sleepers, row.incumbent)
 		}
 	}
-	header := []string{"Holdfast", "Incumbent", "Ratio", "Floor", "Holdfast's calls", "Incumbent's calls"}
+	header := []string{"Holdfast", "Peer", "Ratio", "Baseline", "Holdfast's calls", "Peer's calls"}
 	return printTable(ctx, header, rows, func(row comparison) (string, []string, error) {
 		o := outcome{holdfast: l.result(ctx, row.holdfast), floor: l.result(ctx, row.floor)}
 		if row.incumbent.sleeps() {
