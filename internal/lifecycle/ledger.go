@@ -25,7 +25,7 @@ type ledger struct {
 	enforcers  map[enforcer]bool
 }
 
-// entry is one line of the shared log. It has nothing that is derived from a value.
+// entry is one line of the shared log. It has no value, and no hash of one.
 type entry struct {
 	Departure *departure `json:",omitempty"`
 	Arrival   *arrival   `json:",omitempty"`

@@ -57,5 +57,5 @@ func movedError(d departure) error {
 // conflictError refuses two resources that enforce different values for one secret.
 func conflictError(address store.Address) error {
 	return fmt.Errorf("two resources in this configuration give %s different values, so each apply would undo the last\n"+
-		`Give them different names, or set on_drift = "keep" on all but one`, address)
+		`Give them different names, or set on_drift = "keep" on all but one.`+ifDestroying, address)
 }
