@@ -36,7 +36,7 @@ func (m Manager) destroy(ctx context.Context, prior State, next *Replacement) (_
 	if err := m.CheckAccount(ctx, prior.Account); err != nil {
 		return released, nil, err
 	}
-	if successor, found := next.successorAt(m); found {
+	if successor, found := next.successorAt(m); found && !successor.asksToDelete(prior) {
 		notices, err := m.handOver(ctx, prior, successor)
 		return stillUsed, notices, err
 	}

@@ -164,7 +164,8 @@ func (m Manager) handOver(ctx context.Context, prior State, successor Successor)
 	defer m.Run.mu.Unlock()
 	m.Run.handovers[m.canonical()] = append(m.Run.handovers[m.canonical()], h)
 	if successor.unlocated && err == nil {
-		return []Notice{m.Notice("was kept for its replacement", "The replacement's location was unknown at plan. If it turns out to be another, this secret stays behind: remove it with `holdfast rm --force %s`.", m.quoted())}, nil
+		return []Notice{m.Notice("was kept for its replacement", "The replacement's location was unknown at plan. If it turns out to be another, this secret stays behind: remove it with `holdfast rm --force %s`. "+
+			`If every replacement has a new name, set on_destroy = "delete".`, m.quoted())}, nil
 	}
 	return nil, nil
 }
@@ -263,4 +264,11 @@ func (h handover) unfinished(spec Spec, plan Plan) State {
 		state.Writer = Self
 	}
 	return state
+}
+
+// asksToDelete reports whether the old secret is deleted instead of handed over. That is for a replacement that may be
+// at another address, when on_destroy asks for a delete and the new instance would not have kept the value.
+func (s Successor) asksToDelete(prior State) bool {
+	settled := prior.Phase == Managed && prior.LastSeen != Rebuilt
+	return s.unlocated && settled && prior.OnDestroy == Delete && mayDelete(moved, prior.irreplaceable() && !handover{Successor: s, prior: prior}.rotates(s.Form))
 }

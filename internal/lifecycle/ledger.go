@@ -58,6 +58,8 @@ type arrival struct {
 	Overwrites bool
 	// Under is the known prefix of the name, or nil if the whole name is known. Address.Scope is empty if the scope is unknown.
 	Under *string
+	// Set is the holder id of a set whose keys are unknown, if it has one yet.
+	Set string
 }
 
 // gives says which value a new instance would write if the secret were deleted first.
@@ -77,7 +79,8 @@ func (a arrival) mayBe(d departure) bool {
 	if a.Under != nil {
 		sameName = strings.HasPrefix(d.Address.Name, *a.Under)
 	}
-	if d.Cause == perhaps && !a.located() { // both sides are uncertain, which is not enough to refuse a plan
+	// Both sides are uncertain. That is enough to refuse a plan only if another set's location covers the key.
+	if anotherSet := a.InSet && a.Address.Scope != "" && a.Set != d.Holder; d.Cause == perhaps && !a.located() && !anotherSet {
 		return false
 	}
 	return sameName && (a.Address.Kind == "" || a.Address.Kind == d.Address.Kind) &&
@@ -165,7 +168,7 @@ func (l *ledger) enter(own entry) {
 }
 
 func (a arrival) sameUnknown(other arrival) bool {
-	return a.Address == other.Address && (a.Under == nil) == (other.Under == nil) && (a.Under == nil || *a.Under == *other.Under)
+	return a.Address == other.Address && a.Set == other.Set && (a.Under == nil) == (other.Under == nil) && (a.Under == nil || *a.Under == *other.Under)
 }
 
 // judge applies mayDelete to all the departures and arrivals recorded for d's secret.

@@ -121,6 +121,8 @@ type Unlocated struct {
 	// Prefix says that Name is only a prefix of the real name.
 	Prefix bool
 	InSet  bool
+
+	set string // the holder id of an existing set
 }
 
 // PlanUnlocated plans a create that cannot be looked up yet. It returns an error if the create could be for a secret
@@ -129,7 +131,7 @@ func (r *Run) PlanUnlocated(where Unlocated, rules *store.Rules) error {
 	if where.Name != "" {
 		where.Name = rules.Canonical(where.Name)
 	}
-	unknown := arrival{party: party{Address: where.Address, InSet: where.InSet}, Gives: configuredValue}
+	unknown := arrival{party: party{Address: where.Address, InSet: where.InSet}, Gives: configuredValue, Set: where.set}
 	if where.Prefix {
 		unknown.Under = &where.Name
 	}

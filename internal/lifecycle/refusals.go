@@ -26,8 +26,14 @@ func (e pairError) Error() string { return e.advice() + ifDestroying }
 func (e pairError) advice() string {
 	const lost = "which would lose a value that the configuration cannot reproduce\n"
 	switch address := e.departure.Address; {
+	case e.departure.Cause == perhaps:
+		return fmt.Sprintf("the keys of the set that has %s are unknown until the apply. The set may delete it and another resource create it again, "+lost+
+			"First apply what the set's map depends on, with -target. The next plan then knows the keys.", address)
+	case e.departure.Holder == "" && !e.arrival.located():
+		return fmt.Sprintf("a set prunes %s in this plan, and a new secret whose location is unknown until the apply may be the same one\n"+
+			"First apply what that secret's name depends on, with -target.", address)
 	case e.departure.Holder == "":
-		return fmt.Sprintf("a set prunes %s in this plan, and another resource may take it over\nApply that resource first, with -target, so that it holds the secret", address)
+		return fmt.Sprintf("a set prunes %s in this plan, and another resource may take it over\nApply that resource first, with -target, so that it holds the secret.", address)
 	case !e.arrival.located():
 		return fmt.Sprintf("this plan deletes %s, and creates a secret whose location is unknown until the apply. It may be the same one, "+lost+
 			addMoved+"If they are different secrets, use two applies: add the new one in one, and remove the old one in the other.", address)

@@ -175,7 +175,7 @@ func (s Set) PlanUnseen(ctx context.Context, prior SetState, spec SetSpec, keysK
 
 // PlanUnknownNewKeys refuses a set whose keys are unknown if the same plan deletes an irreplaceable value under its location.
 func (s Set) PlanUnknownNewKeys() error {
-	return s.Run.PlanUnlocated(Unlocated{Address: s.Address, Prefix: true, InSet: true}, s.Rules)
+	return s.Run.PlanUnlocated(Unlocated{Address: s.Address, Prefix: true, InSet: true, set: s.Holder}, s.Rules)
 }
 
 // PlanMove is Manager.PlanMove for each key. A key that the new set is known not to have is destroyed.

@@ -114,6 +114,27 @@ func TestReorganisingKeepsIrreplaceableValues(t *testing.T) {
 			s.holds("key", "theirs", 2)
 			s.refuses(renamed)
 		},
+		"a key moves between sets whose maps are unknown": func(s *scenario) {
+			sets := func(round int, first, second string) string {
+				unknown := func(label, input string) string {
+					return fmt.Sprintf("resource \"terraform_data\" %q {\ninput = %s\ntriggers_replace = %d\n}\n", label, input, round)
+				}
+				return unknown("first", first) + s.set("values = terraform_data.first.output", keep) +
+					unknown("second", second) + strings.Replace(s.set("values = terraform_data.second.output", keep), `"app"`, `"second"`, 1)
+			}
+			s.apply(sets(1, `{ a = "1", b = "2" }`, `{ c = "3" }`))
+			s.put("a", "theirs")
+			s.refuses(sets(2, `{ b = "2" }`, `{ a = "1", c = "3" }`)).says("are unknown until the apply", "with -target")
+		},
+		"a set with an unknown map gains a key": func(s *scenario) {
+			set := func(input string) string {
+				return "resource \"terraform_data\" \"map\" {\ninput = " + input + "\ntriggers_replace = " + input + "\n}\n" + s.set("values = terraform_data.map.output", keep)
+			}
+			s.apply(set(`{ a = "1" }`))
+			s.put("a", "theirs")
+			s.apply(set(`{ a = "1", b = "2" }`))
+			s.holds("a", "theirs", 2)
+		},
 		"plain destroy": func(s *scenario) {
 			s.apply(s.resource("db", "db", generate))
 			s.apply(s.resource("other", "other", generate)).says("will be deleted, with a value that the configuration cannot reproduce")
@@ -178,6 +199,18 @@ func TestReplacementAndChangeOfFormKeepTheValue(t *testing.T) {
 			s.holds("db", "theirs", 1)
 			s.apply(s.resource("db", "db", "generate = { length = 33 }", adopt))
 			s.holds("db", s.valueOf("db"), 2)
+		},
+		"replace, with a new name that is unknown": func(s *scenario) {
+			named := func(key string, lines ...string) string {
+				return fmt.Sprintf("resource \"terraform_data\" \"key\" {\ninput = %q\ntriggers_replace = %[1]q\n}\n", key) +
+					s.resource("db", "${terraform_data.key.output}", append(lines, generate)...)
+			}
+			s.apply(named("first"))
+			first := s.valueOf("first")
+			s.apply(named("second", `on_destroy = "delete"`), s.address("db")).says("was kept for its replacement")
+			s.holds("first", first, 1)
+			s.apply(named("third", `on_destroy = "delete"`), s.address("db"))
+			s.lacks("second")
 		},
 		"value to generate": func(s *scenario) {
 			s.apply(s.resource("db", "db", `value = "live-password"`))
