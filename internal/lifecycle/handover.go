@@ -190,6 +190,7 @@ func (h handover) plan(spec Spec) Plan {
 		decided = decide(rotation, spec)
 	case h.Intent == Leaves:
 		decided.write = false
+	case h.prior.Phase.Failed() && spec.IfExists == Adopt: // the adoption is tried again
 	case h.Intent == Undecided && h.prior.irreplaceable() && decided.event != edited && decided.event != empty:
 		decided.write = false // ignore_changes may be all that has kept the value
 	}

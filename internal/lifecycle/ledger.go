@@ -54,8 +54,8 @@ type arrival struct {
 	party
 
 	Gives gives
-	// Overwrites says that it adopts the secret, and writes another value.
-	Overwrites bool
+	// Adopts says that it adopts the secret, and Overwrites that it then writes another value.
+	Adopts, Overwrites bool
 	// Under is the known prefix of the name, or nil if the whole name is known. Address.Scope is empty if the scope is unknown.
 	Under *string
 	// Set is the holder id of a set whose keys are unknown, if it has one yet.

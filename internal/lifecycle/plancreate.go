@@ -37,8 +37,8 @@ func (m Manager) PlanCreate(ctx context.Context, spec Spec) (_ []Notice, err err
 	}
 
 	holders := MarksIn(found.Tags)
-	arriving := arrival{party: m.party(&found.account, holders), Gives: spec.gives(found.Value)}
-	arriving.Overwrites = spec.IfExists == Adopt && !spec.FormUnknown && decide(takenOver, spec).write && arriving.Gives != sameValue
+	arriving := arrival{party: m.party(&found.account, holders), Gives: spec.gives(found.Value), Adopts: spec.IfExists == Adopt}
+	arriving.Overwrites = arriving.Adopts && !spec.FormUnknown && decide(takenOver, spec).write && arriving.Gives != sameValue
 	if err := m.Run.ledger.arrive(arriving); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ const (
 	addMoved = "If a resource was renamed or moved to another module, add a moved block:\n\n" +
 		"  moved {\n    from = OLD_ADDRESS\n    to   = NEW_ADDRESS\n  }\n\n"
 	useForEach   = "If items of a list shifted under count, switch to for_each, and add a moved block from each index to its key."
+	ifDeposed    = "\n\nIf the plan destroys a deposed object, which an interrupted create_before_destroy leaves, run `state rm` on the resource and apply again."
 	ifDestroying = "\n\nIf this is a destroy, run it with -refresh=false, which skips the plan that is refused"
 	twoApplies   = `first add the new resource or key with if_exists = "adopt" and on_drift = "keep", and apply; ` +
 		`then remove the old one, and apply again. With holder_tags = false, also give the old one on_destroy = "keep" in the first apply.`
@@ -21,7 +22,12 @@ type pairError struct {
 	arrival   arrival
 }
 
-func (e pairError) Error() string { return e.advice() + ifDestroying }
+func (e pairError) Error() string {
+	if e.arrival.Adopts {
+		return e.advice() + ifDeposed + ifDestroying
+	}
+	return e.advice() + ifDestroying
+}
 
 func (e pairError) advice() string {
 	const lost = "which would lose a value that the configuration cannot reproduce\n"

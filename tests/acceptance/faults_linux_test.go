@@ -163,6 +163,8 @@ func (s *sequence) stopWith(stop func(core int)) {
 		if served {
 			serve()
 		}
+		// The calls that queue behind this one still take effect, so the next run waits until they have.
+		s.racing.Go(func() { time.Sleep(400 * time.Millisecond) })
 		stop(<-s.core)
 		time.Sleep(200 * time.Millisecond)
 		return &cloud.Reply{Status: http.StatusServiceUnavailable}

@@ -248,7 +248,9 @@ func (s *sequence) recover(verb string, excused bool) (outcome, output) {
 	if err == nil {
 		return repeated, out
 	}
-	if !out.contains(`if_exists = "adopt"`) || !excused {
+	if out.contains("(deposed object") && out.contains("run `state rm` on the resource") {
+		s.run("state", "rm", s.address())
+	} else if !out.contains(`if_exists = "adopt"`) || !excused {
 		s.t.Fatalf("the next %s fails too:\n%s", verb, out.text)
 	}
 	s.adopts, s.stale = true, true
