@@ -8,9 +8,10 @@ if [ "$peers" -ne 0 ] && { [ "$peers" -ne 3 ] || [ -n "${CI:-}" ]; }; then
 	exit "$peers"
 fi
 
-# These go without the race detector: the parsers start no goroutine, and the acceptance tests build the provider
-# themselves, with it where they test concurrency. The two groups run side by side, since both spend time waiting.
-plain='/tests/acceptance$|/internal/(keyfile|migrate|pemtext)$'
+# These go without the race detector. The parsers start no goroutine, and the tests of cmd run a separate executable.
+# The acceptance tests build the provider with the detector where they test concurrency.
+# The two groups run side by side, since both spend time waiting.
+plain='/tests/acceptance$|/cmd/holdfast$|/internal/(keyfile|migrate|pemtext|provider)$'
 status=0
 go list ./... | grep -E "$plain" | xargs go test -timeout 60m -parallel "$((2 * $(getconf _NPROCESSORS_ONLN)))" &
 go list ./... | grep -Ev "$plain" | xargs go test -race -timeout 60m || status=1

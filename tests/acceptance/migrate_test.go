@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -36,10 +37,18 @@ func (s *stack) unpack(archive string) (later func()) {
 	return func() { write(true) }
 }
 
-// withIncumbents lets the stack install hashicorp/aws, hashicorp/azurerm and hashicorp/vault.
+// withIncumbents lets the stack install hashicorp/aws, hashicorp/azurerm and hashicorp/vault. It also overrides
+// hashicorp/aws with the same executable, which core then does not hash in every command.
 func (s *stack) withIncumbents() {
-	s.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n  filesystem_mirror { path = %q }\n}\n",
-		filepath.Join(filepath.Dir(build.cliConfig), "plugins"), testenv.Incumbents.Path(s.t)))
+	const aws = "registry.terraform.io/hashicorp/aws"
+	incumbents := testenv.Incumbents.Path(s.t)
+	unpacked, _ := filepath.Glob(filepath.Join(incumbents, aws, "*", runtime.GOOS+"_"+runtime.GOARCH))
+	if len(unpacked) != 1 {
+		s.t.Fatalf("%s has these builds of %s: %q", incumbents, aws, unpacked)
+	}
+	s.write("cli.tfrc", block("provider_installation", block("dev_overrides", fmt.Sprintf("%q = %q", aws, unpacked[0])),
+		block("filesystem_mirror", fmt.Sprintf("path = %q", filepath.Join(filepath.Dir(build.cliConfig), "plugins"))),
+		block("filesystem_mirror", fmt.Sprintf("path = %q", incumbents))))
 	s.setenv("TF_CLI_CONFIG_FILE=" + filepath.Join(s.dir, "cli.tfrc"))
 	s.needsInit = true
 }
